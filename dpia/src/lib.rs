@@ -1,0 +1,3 @@
+//! DPIA: the imperative form of a RISE program.
+
+pub mod flat;

@@ -1,0 +1,26 @@
+//! The RISE language: terms, types and sizes, with a parser, a printer and the interpreter that
+//! defines what a program means.
+
+mod layout;
+mod loops;
+mod nat;
+mod op;
+mod prim;
+mod program;
+mod scalar;
+mod symbol;
+mod tensor;
+mod term;
+mod types;
+
+pub use layout::{Layout, Step};
+pub use loops::{Fold, Loop, Nest};
+pub use nat::{Atom, Facts, Nat, NatOp, Summand};
+pub use op::Op;
+pub use prim::{AddressSpace, Grouping, Mode, Prim, Reuse, Schedule, Tail};
+pub use program::{Condition, FloatMode, Program, Relation, Sizes};
+pub use scalar::Scalar;
+pub use symbol::Symbol;
+pub use tensor::Tensor;
+pub use term::{Binder, Node, Term, Var};
+pub use types::{Leaf, ScalarType, Type};

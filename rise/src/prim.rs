@@ -1,0 +1,256 @@
+//! The primitives. A term applies one to all of its arguments at once; sizes are part of it.
+
+use crate::{Layout, Nat, Op, Type};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Prim {
+    /// `[a]` or `[a, b]`. A cast also takes an `Idx`, and a comparison takes two.
+    Op(Op),
+    /// `[condition, then, otherwise]`. `a && b` is `if a then b else false`, and `||` likewise.
+    If,
+    /// `[value, fun(x => body)]`
+    Let,
+    /// `[function, argument]`
+    Apply,
+    /// `[a, b]`
+    Pair,
+    Fst,
+    Snd,
+    /// One or more elements.
+    Array,
+    /// `[xs, i]`, where `i` is an `Idx` of the right size or an index expression. Out of range, the
+    /// result is unspecified: that happens only where a tile overhangs, and the value is dropped.
+    Index,
+    /// `[xs, value, i, j, ...]`: `xs` with `xs[i][j]...` replaced. Out of range, it is `xs`.
+    Update,
+    /// `[integer]`
+    ClampIdx(Nat),
+
+    /// `[f, xs]`. A mode makes it `mapSeq`, `mapPar`, `mapVec` or `mapUnroll`.
+    Map(Option<Mode>),
+    /// `[f]`
+    Generate(Nat),
+    /// `[f, z, xs]`
+    Reduce(Grouping),
+    /// `[f, z, xs]`
+    Scan(Grouping),
+    /// `[f, x]`
+    Iterate(Nat),
+    /// `[test, f, x]`
+    While,
+    /// `[f, dest, pairs]`
+    ReduceByIndex,
+
+    /// `[xs, ys]`
+    Zip,
+    Unzip,
+    Split(Nat),
+    Join,
+    Transpose,
+    Reverse,
+    Take(Nat),
+    Drop(Nat),
+    /// `[xs, ys]`
+    Concat,
+    Slide {
+        size: Nat,
+        step: Nat,
+    },
+    PadClamp(Nat, Nat),
+    /// `[value, xs]`
+    PadConst(Nat, Nat),
+    AsVector(Nat),
+    AsScalar,
+    /// `[scalar]`
+    VectorFromScalar(Nat),
+
+    /// `[fun(i: Idx[m], j: Idx[n], ... => body)]`: a perfect nest with one schedule per loop.
+    Nest(Vec<Schedule>, Layout),
+    /// `[z, fun(i: Idx[n], acc => step)]`: the last accumulator.
+    Fold(Schedule, Grouping),
+    /// `[z, fun(i: Idx[n], acc => step)]`: the array of the accumulators after each step.
+    FoldAll(Schedule, Grouping),
+    /// `[x]`: stores `x`. Without an address space, its size decides.
+    ToMem(Option<AddressSpace>),
+    /// `[first, rows]`: `generate(slots, fun(d => rows[first + d]))` for an index expression `first`.
+    /// Rows that the previous window had too are not computed again.
+    Window {
+        slots: Nat,
+        reuse: Reuse,
+    },
+    /// `[x]`: `x`, written past the caches.
+    Stream,
+    /// `[element, x]`: `x`, after a hint that `element` will soon be read.
+    Prefetch,
+}
+
+/// How a loop runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Mode {
+    #[default]
+    Sequential,
+    Unrolled,
+    /// One iteration per lane. The body stays scalar.
+    Vector,
+    Parallel,
+}
+
+/// What becomes of the last tile of a split loop, which may overhang.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Tail {
+    /// Every tile runs the same code, with guarded writes.
+    #[default]
+    Mask,
+    /// Whole tiles get code of their own, without guards.
+    Peel,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Schedule {
+    pub mode: Mode,
+    pub tail: Tail,
+}
+
+/// Whether the optimiser may regroup a fold whose operator it knows to be associative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Grouping {
+    /// `reduce` and `scan`
+    Free,
+    /// `reduceSeq` and `scanSeq`
+    Left,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AddressSpace {
+    Global,
+    Local,
+    Private,
+}
+
+/// How a [`Prim::Window`] keeps the rows that it shares with the previous one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reuse {
+    /// `circularBuffer`: they stay where they are, and indices wrap around.
+    Circular,
+    /// `rotateValues`: they move down, so that they can live in registers.
+    Rotate,
+}
+
+impl Prim {
+    /// Rebuilds the primitive with `size` applied to each of its sizes.
+    #[must_use]
+    pub fn map_sizes(&self, size: &impl Fn(&Nat) -> Nat) -> Self {
+        use Prim::*;
+        match self {
+            ClampIdx(n) => ClampIdx(size(n)),
+            Generate(n) => Generate(size(n)),
+            Iterate(n) => Iterate(size(n)),
+            Split(n) => Split(size(n)),
+            Take(n) => Take(size(n)),
+            Drop(n) => Drop(size(n)),
+            Slide { size: width, step } => Slide { size: size(width), step: size(step) },
+            PadClamp(l, r) => PadClamp(size(l), size(r)),
+            PadConst(l, r) => PadConst(size(l), size(r)),
+            AsVector(n) => AsVector(size(n)),
+            VectorFromScalar(n) => VectorFromScalar(size(n)),
+            Nest(schedules, layout) => Nest(schedules.clone(), layout.map_sizes(size)),
+            Window { slots, reuse } => Window { slots: size(slots), reuse: *reuse },
+            _ => self.clone(),
+        }
+    }
+
+    /// The type of the result, if the arguments have the right form. Whether their sizes and types
+    /// agree with each other is for [`crate::Program::verify`] to say.
+    pub(crate) fn result_type(&self, args: &[&Type]) -> Option<Type> {
+        use Prim::*;
+        let resized = |xs: &Type, length: &dyn Fn(&Nat) -> Nat| {
+            xs.as_array().map(|(n, element)| Type::array(length(n), element.clone()))
+        };
+        Some(match (self, args) {
+            (Op(op), [a, ..]) if args.len() == op.arity() => operation_type(*op, a)?,
+            (If, [_, x, _]) | (Update, [x, _, _, ..]) | (Prefetch, [_, x]) => (*x).clone(),
+            (Iterate(_), [_, x]) | (While, [_, _, x]) | (Reduce(_) | ReduceByIndex, [_, x, _]) => {
+                (*x).clone()
+            }
+            (ToMem(_) | Stream | Reverse, [x]) | (Fold(..), [x, _]) => (*x).clone(),
+            (Let, [_, f]) | (Apply, [f, _]) => f.as_function()?.1.clone(),
+            (Pair, [a, b]) => Type::tuple((*a).clone(), (*b).clone()),
+            (Fst, [pair]) => pair.as_tuple()?.0.clone(),
+            (Snd, [pair]) => pair.as_tuple()?.1.clone(),
+            (Array, [first, ..]) => Type::array(args.len() as i64, (*first).clone()),
+            (Index, [xs, _]) => xs.as_array()?.1.clone(),
+            (ClampIdx(n), [_]) => Type::Idx(n.clone()),
+            (Map(_), [f, xs]) => Type::array(xs.as_array()?.0, f.as_function()?.1.clone()),
+            (Generate(n), [f]) => Type::array(n, f.as_function()?.1.clone()),
+            (Scan(_), [_, z, xs]) => Type::array(xs.as_array()?.0, (*z).clone()),
+            (Zip, [xs, ys]) => {
+                let ((n, a), (_, b)) = (xs.as_array()?, ys.as_array()?);
+                Type::array(n, Type::tuple(a.clone(), b.clone()))
+            }
+            (Unzip, [xs]) => {
+                let (n, pair) = xs.as_array()?;
+                let (a, b) = pair.as_tuple()?;
+                Type::tuple(Type::array(n, a.clone()), Type::array(n, b.clone()))
+            }
+            (Split(size), [xs]) => {
+                let (n, element) = xs.as_array()?;
+                Type::arrays(&[quotient(n, size), size.clone()], element.clone())
+            }
+            (Slide { size, step }, [xs]) => {
+                let (n, element) = xs.as_array()?;
+                Type::arrays(&[quotient(&(n - size + step), step), size.clone()], element.clone())
+            }
+            (AsVector(lanes), [xs]) => {
+                let (n, element) = xs.as_array()?;
+                Type::array(quotient(n, lanes), Type::Vec(lanes.clone(), element.clone().into()))
+            }
+            (Join | AsScalar | Transpose, [xs]) => {
+                let (m, row) = xs.as_array()?;
+                let (n, element) = row.as_array()?;
+                let shape = if *self == Transpose { vec![n.clone(), m.clone()] } else { vec![m * n] };
+                Type::arrays(&shape, element.clone())
+            }
+            (Take(count), [xs]) | (Window { slots: count, .. }, [_, xs]) => resized(xs, &|_| count.clone())?,
+            (Drop(count), [xs]) => resized(xs, &|n| n - count)?,
+            (PadClamp(l, r), [xs]) | (PadConst(l, r), [_, xs]) => resized(xs, &|n| n + l + r)?,
+            (Concat, [xs, ys]) => {
+                let more = ys.as_array()?.0;
+                resized(xs, &|n| n + more)?
+            }
+            (VectorFromScalar(lanes), [x]) => Type::Vec(lanes.clone(), (*x).clone().into()),
+            (Nest(schedules, layout), [f]) => {
+                let source = nest_source(schedules.len(), f)?;
+                let shape = source.shape().get(..layout.source_rank())?.to_vec();
+                Type::arrays(&layout.shape(&shape), source.element(shape.len())?.clone())
+            }
+            (FoldAll(..), [z, f]) => Type::array(nest_source(1, f)?.as_array()?.0, (*z).clone()),
+            _ => return None,
+        })
+    }
+}
+
+/// The type of a nest of `loops` loops with body function `f`, before its layout applies.
+pub(crate) fn nest_source(loops: usize, f: &Type) -> Option<Type> {
+    if loops == 0 {
+        return Some(f.clone());
+    }
+    let (Type::Idx(n), rest) = f.as_function()? else { return None };
+    Some(Type::array(n, nest_source(loops - 1, rest)?))
+}
+
+/// The number of rows when `split` or `slide` fits exactly.
+pub(crate) fn quotient(length: &Nat, divisor: &Nat) -> Nat {
+    length.exact_div(divisor).unwrap_or_else(|| length / divisor)
+}
+
+fn operation_type(op: Op, operand: &Type) -> Option<Type> {
+    match (op, operand) {
+        (_, Type::Scalar(scalar)) => op.result_type(*scalar).map(Type::from),
+        (_, Type::Vec(lanes, element)) => Some(Type::Vec(lanes.clone(), operation_type(op, element)?.into())),
+        (Op::Cast(to), Type::Idx(_)) => Some(to.into()),
+        (_, Type::Idx(_) | Type::Var(_)) if op.is_comparison() => Some(Type::BOOL),
+        (Op::Cast(to) | Op::Bitcast(to), Type::Var(_)) => Some(to.into()),
+        (_, Type::Var(_)) => Some(operand.clone()),
+        _ => None,
+    }
+}

@@ -1,0 +1,70 @@
+//! Flat row-major arrays: how data enters and leaves a program.
+
+use crate::{Scalar, ScalarType};
+
+/// The data of one [`crate::Leaf`]. A scalar has an empty shape.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tensor {
+    element: ScalarType,
+    shape: Vec<usize>,
+    /// Words, so that every element type is aligned. Bytes past the last element are zero.
+    words: Vec<u64>,
+}
+
+impl Tensor {
+    /// A tensor of zeros, or `None` if there is not enough memory.
+    pub fn zeros(element: ScalarType, shape: Vec<usize>) -> Option<Self> {
+        let bytes = match shape.contains(&0) {
+            true => 0,
+            false => shape.iter().try_fold(element.bytes(), |bytes, length| bytes.checked_mul(*length))?,
+        };
+        let mut words = Vec::new();
+        words.try_reserve_exact(bytes.div_ceil(8)).ok()?;
+        words.resize(bytes.div_ceil(8), 0);
+        Some(Self { element, shape, words })
+    }
+
+    pub fn element(&self) -> ScalarType {
+        self.element
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    pub fn len(&self) -> usize {
+        self.shape.iter().fold(1, |count, length| count.saturating_mul(*length))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The element at a row-major position.
+    pub fn get(&self, position: usize) -> Scalar {
+        let mut bits = [0; 8];
+        let width = self.element.bytes();
+        bits[..width].copy_from_slice(&self.bytes()[position * width..][..width]);
+        Scalar::from_bits(self.element, u64::from_le_bytes(bits))
+    }
+
+    pub fn set(&mut self, position: usize, value: Scalar) {
+        assert_eq!(value.ty(), self.element);
+        let width = self.element.bytes();
+        self.bytes_mut()[position * width..][..width].copy_from_slice(&value.bits().to_le_bytes()[..width]);
+    }
+
+    pub fn scalars(&self) -> impl Iterator<Item = Scalar> {
+        (0..self.len()).map(|position| self.get(position))
+    }
+
+    /// The elements, little-endian.
+    pub fn bytes(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[..self.len() * self.element.bytes()]
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        let count = self.len() * self.element.bytes();
+        &mut bytemuck::cast_slice_mut(&mut self.words)[..count]
+    }
+}
