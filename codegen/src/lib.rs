@@ -1,1 +1,22 @@
+//! From an MLIR module to native code: LLVM IR, assembly, an object, a shared library or a loaded kernel.
+//!
+//! The module may use the `func`, `affine`, `scf`, `cf`, `omp`, `vector`, `memref`, `arith`, `math`, `ub` and
+//! `llvm` dialects. Its public functions are exported with the C ABI, and all else is internal. A memref
+//! parameter must have a static shape, and is passed as a bare pointer. `scf.parallel` runs on OpenMP threads.
 
+mod bfloat;
+mod compiled;
+mod error;
+mod kernel;
+mod link;
+mod llvm;
+mod lower;
+mod openmp;
+mod target;
+mod wrapper;
+
+pub use compiled::Compiled;
+pub use error::Error;
+pub use kernel::Kernel;
+pub use link::is_libc_symbol;
+pub use target::Target;

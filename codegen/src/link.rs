@@ -1,0 +1,72 @@
+//! Linking objects into a shared library with the system's C compiler.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{fs, io};
+
+use libloading::Library;
+use tempfile::TempDir;
+
+use crate::{Error, openmp};
+
+const FLAGS: &[&str] = &[
+    "-shared",
+    // The `f16` conversions of older processors come from libgcc, and must not be exported in turn.
+    "-static-libgcc",
+    "-Wl,--exclude-libs,ALL",
+    // Calls within the library stay there, whatever else the process defines.
+    "-Wl,-Bsymbolic",
+    // A missing routine is an error now, not when the library is loaded.
+    "-Wl,-z,defs",
+    "-Wl,--as-needed",
+];
+
+/// A shared library on disk, which is deleted when this is dropped.
+pub struct Linked(TempDir);
+
+impl Linked {
+    pub fn path(&self) -> PathBuf {
+        self.0.path().join("kernel.so")
+    }
+
+    pub fn read(&self) -> Result<Vec<u8>, Error> {
+        fs::read(self.path())
+            .map_err(|cause| Error::Link(format!("cannot read the linker's output: {cause}")))
+    }
+}
+
+/// Links `objects` against libc, libm and, if `parallel`, the OpenMP runtime.
+pub fn shared_library(objects: &[Vec<u8>], parallel: bool) -> Result<Linked, Error> {
+    let unwritable = |cause| Error::Link(format!("cannot write a temporary file: {cause}"));
+    let linked = Linked(TempDir::with_prefix("risec-").map_err(unwritable)?);
+    let mut command = Command::new("cc");
+    command.args(FLAGS).arg("-o").arg(linked.path());
+    for (index, object) in objects.iter().enumerate() {
+        let path = linked.0.path().join(format!("{index}.o"));
+        fs::write(&path, object).map_err(unwritable)?;
+        command.arg(path);
+    }
+    if parallel {
+        command.arg(format!("-l:{}", openmp::LIBRARY));
+    }
+    let output = command.arg("-lm").output().map_err(|cause| match cause.kind() {
+        io::ErrorKind::NotFound => Error::Link("there is no `cc` on the PATH; install a C compiler".into()),
+        _ => Error::Link(format!("cannot run `cc`: {cause}")),
+    })?;
+    if !output.status.success() {
+        let message = String::from_utf8_lossy(&output.stderr);
+        return Err(Error::Link(format!("`cc` failed ({}):\n{}", output.status, message.trim_end())));
+    }
+    Ok(linked)
+}
+
+/// Whether libc or libm defines `name`, so that exporting it would displace their definition.
+pub fn is_libc_symbol(name: &str) -> bool {
+    // glibc links these statically into each program, where the loader cannot see them.
+    const STATIC: &[&str] = &["atexit", "at_quick_exit", "pthread_atfork"];
+    let defines = |library: &str| {
+        // SAFETY: loading the C library has no effects, and the symbol's address is never used.
+        unsafe { Library::new(library).is_ok_and(|library| library.get::<*const ()>(name).is_ok()) }
+    };
+    STATIC.contains(&name) || defines("libc.so.6") || defines("libm.so.6")
+}

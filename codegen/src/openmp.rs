@@ -1,0 +1,50 @@
+//! LLVM's OpenMP runtime, which unlike GCC's still works in a forked child.
+
+use std::ffi::c_int;
+use std::mem;
+use std::sync::LazyLock;
+
+use inkwell::module::Module;
+use libloading::Library;
+
+use crate::Error;
+
+pub const LIBRARY: &str = "libomp.so.5";
+
+/// Whether `module` calls into the runtime.
+pub fn is_used_by(module: &Module) -> bool {
+    module.get_functions().filter(|function| function.as_global_value().is_declaration()).any(|function| {
+        let name = function.get_name().to_bytes();
+        name.starts_with(b"__kmpc_") || name.starts_with(b"omp_")
+    })
+}
+
+/// The runtime as loaded into this process. Its thread count belongs to the calling thread.
+#[derive(Clone, Copy)]
+pub struct Runtime {
+    pub max_threads: extern "C" fn() -> c_int,
+    pub set_threads: extern "C" fn(c_int),
+}
+
+impl Runtime {
+    /// Loads the runtime for good: its idle threads outlive every kernel, and would crash if their code
+    /// were unloaded along with the last one.
+    pub fn get() -> Result<Self, Error> {
+        static RUNTIME: LazyLock<Result<Runtime, Error>> =
+            LazyLock::new(|| Runtime::load().map_err(Error::loader));
+        RUNTIME.clone()
+    }
+
+    fn load() -> Result<Self, libloading::Error> {
+        // SAFETY: the signatures are those of the OpenMP standard, and the library is never unloaded.
+        unsafe {
+            let library = Library::new(LIBRARY)?;
+            let runtime = Self {
+                max_threads: *library.get("omp_get_max_threads")?,
+                set_threads: *library.get("omp_set_num_threads")?,
+            };
+            mem::forget(library);
+            Ok(runtime)
+        }
+    }
+}
