@@ -16,8 +16,11 @@ use mlir_sys as sys;
 
 use crate::Error;
 
-/// Each pass in order, with the function that makes its name known to MLIR.
-const PIPELINE: &[(&str, unsafe extern "C" fn())] = &[
+/// A pass as MLIR spells it, and the function that makes that name known.
+type Pass = (&'static str, unsafe extern "C" fn());
+
+/// The first half of the pipeline, which ends by giving functions their C signatures.
+const LOWER_STRUCTURE: &[Pass] = &[
     ("expand-strided-metadata", sys::mlirRegisterMemRefExpandStridedMetadataPass),
     ("lower-affine", sys::mlirRegisterConversionLowerAffinePass),
     ("convert-scf-to-openmp", sys::mlirRegisterConversionConvertSCFToOpenMPPass),
@@ -36,6 +39,10 @@ const PIPELINE: &[(&str, unsafe extern "C" fn())] = &[
         "convert-func-to-llvm{use-bare-ptr-memref-call-conv=true}",
         sys::mlirRegisterConversionConvertFuncToLLVMPass,
     ),
+];
+
+/// The second half, after which only `llvm` and `omp` operations are left.
+const LOWER_REST: &[Pass] = &[
     ("convert-openmp-to-llvm", sys::mlirRegisterConversionConvertOpenMPToLLVMPass),
     ("convert-arith-to-llvm", sys::mlirRegisterConversionArithToLLVMConversionPass),
     ("convert-index-to-llvm", sys::mlirRegisterConversionConvertIndexToLLVMPass),
@@ -52,13 +59,15 @@ pub fn to_llvm<'l>(
     let context = module.context();
     // SAFETY: the context outlives the module that lives in it, and so this function.
     let context = unsafe { context.to_ref() };
-    let passes = pass_manager(context)?;
+    let (structure, rest) = (pass_manager(context, LOWER_STRUCTURE)?, pass_manager(context, LOWER_REST)?);
     register_all_llvm_translations(context);
     capture_diagnostics(context, || {
         if !module.as_operation().verify() {
             return None;
         }
-        passes.run(&mut module).ok()?;
+        structure.run(&mut module).ok()?;
+        check_signatures(&module)?;
+        rest.run(&mut module).ok()?;
         // SAFETY: both handles are live. The caller owns the result, which is null after a failure.
         unsafe {
             let raw = sys::mlirTranslateModuleToLLVMIR(module.as_operation().to_raw(), llvm.raw().cast());
@@ -73,24 +82,37 @@ pub fn public_functions(module: &Module) -> Vec<String> {
         let attribute = StringAttribute::try_from(operation.attribute(name).ok()?).ok()?;
         Some(attribute.value().to_owned())
     };
-    successors(module.body().first_operation(), |operation| operation.next_in_block())
-        .filter(|operation| {
-            matches!(operation.name().as_string_ref().as_str(), Ok("func.func" | "llvm.func"))
-        })
+    top_level(module, "func.func")
+        .chain(top_level(module, "llvm.func"))
         .filter(|function| text(function, "sym_visibility").is_none_or(|visibility| visibility == "public"))
         .filter_map(|function| text(&function, "sym_name"))
         .collect()
 }
 
-fn pass_manager(context: &Context) -> Result<PassManager<'_>, Error> {
+/// Reports a function that bare pointers could not serve. `convert-openmp-to-llvm` would go on to give it
+/// a signature of memref descriptors, which no caller expects.
+fn check_signatures(module: &Module) -> Option<()> {
+    let Some(function) = top_level(module, "func.func").next() else { return Some(()) };
+    let message = c"this function has no C signature: a memref in it must have a static shape and layout";
+    // SAFETY: the location is live, and the message is a C string.
+    unsafe { sys::mlirEmitError(function.location().to_raw(), message.as_ptr()) };
+    None
+}
+
+fn top_level<'c, 'm>(module: &'m Module<'c>, name: &str) -> impl Iterator<Item = OperationRef<'c, 'm>> {
+    successors(module.body().first_operation(), |operation| operation.next_in_block())
+        .filter(move |operation| operation.name().as_string_ref().as_str() == Ok(name))
+}
+
+fn pass_manager<'c>(context: &'c Context, pipeline: &[Pass]) -> Result<PassManager<'c>, Error> {
     static REGISTER: Once = Once::new();
     REGISTER.call_once(|| {
-        for (_, register) in PIPELINE {
+        for (_, register) in LOWER_STRUCTURE.iter().chain(LOWER_REST) {
             // SAFETY: these take no arguments, and `Once` keeps them from racing on MLIR's registry.
             unsafe { register() }
         }
     });
-    let names: Vec<&str> = PIPELINE.iter().map(|(name, _)| *name).collect();
+    let names: Vec<&str> = pipeline.iter().map(|(name, _)| *name).collect();
     let passes = PassManager::new(context);
     parse_pass_pipeline(passes.as_operation_pass_manager(), &format!("builtin.module({})", names.join(",")))
         .map_err(|cause| Error::Mlir(cause.to_string()))?;
