@@ -1,24 +1,28 @@
 //! The RISE language: terms, types and sizes, with a parser, a printer and the interpreter that
 //! defines what a program means.
 
+mod diagnostic;
 mod layout;
 mod loops;
 mod nat;
 mod op;
 mod prim;
 mod program;
+mod rules;
 mod scalar;
 mod symbol;
 mod tensor;
 mod term;
 mod types;
 
+pub use diagnostic::{Diagnostic, Span, closest};
 pub use layout::{Layout, Step};
 pub use loops::{Fold, Loop, Nest};
 pub use nat::{Atom, Facts, Nat, NatOp, Summand};
 pub use op::Op;
 pub use prim::{AddressSpace, Grouping, Mode, Prim, Reuse, Schedule, Tail};
 pub use program::{Condition, FloatMode, Program, Relation, Sizes};
+pub use rules::{RuleDef, StrategyDef, StrategyExpr, StrategyForm};
 pub use scalar::Scalar;
 pub use symbol::Symbol;
 pub use tensor::Tensor;
