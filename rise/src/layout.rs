@@ -33,6 +33,11 @@ impl Layout {
         self.0.is_empty()
     }
 
+    /// Whether each permutation is one. The methods that take a shape require this.
+    pub fn is_well_formed(&self) -> bool {
+        self.0.iter().all(|step| !matches!(step, Step::Permute(order) if !is_permutation(order)))
+    }
+
     /// This layout, then `next`.
     #[must_use]
     pub fn then(&self, next: &Layout) -> Self {
@@ -140,6 +145,9 @@ impl Layout {
 
     fn push(&mut self, step: Step) {
         let Step::Permute(mut order) = step else { return self.0.push(step) };
+        if !is_permutation(&order) || !self.is_well_formed() {
+            return self.0.push(Step::Permute(order));
+        }
         while order.last().is_some_and(|last| last + 1 == order.len()) {
             order.pop();
         }
@@ -175,6 +183,10 @@ impl Step {
             }
         }
     }
+}
+
+fn is_permutation(order: &[usize]) -> bool {
+    (0..order.len()).all(|dim| order.contains(&dim))
 }
 
 fn permuted<T: Clone>(items: &[T], order: &[usize]) -> Vec<T> {

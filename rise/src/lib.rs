@@ -1,21 +1,27 @@
 //! The RISE language: terms, types and sizes, with a parser, a printer and the interpreter that
 //! defines what a program means.
 
+mod compare;
 mod diagnostic;
+mod interpret;
 mod layout;
 mod loops;
 mod nat;
 mod op;
 mod prim;
 mod program;
+pub mod random;
 mod rules;
 mod scalar;
 mod symbol;
 mod tensor;
 mod term;
 mod types;
+mod verify;
 
+pub use compare::{Tolerance, compare};
 pub use diagnostic::{Diagnostic, Span, closest};
+pub use interpret::constant_value;
 pub use layout::{Layout, Step};
 pub use loops::{Fold, Loop, Nest};
 pub use nat::{Atom, Facts, Nat, NatOp, Summand};

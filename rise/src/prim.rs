@@ -218,7 +218,7 @@ impl Prim {
                 resized(xs, &|n| n + more)?
             }
             (VectorFromScalar(lanes), [x]) => Type::Vec(lanes.clone(), (*x).clone().into()),
-            (Nest(schedules, layout), [f]) => {
+            (Nest(schedules, layout), [f]) if layout.is_well_formed() => {
                 let source = nest_source(schedules.len(), f)?;
                 let shape = source.shape().get(..layout.source_rank())?.to_vec();
                 Type::arrays(&layout.shape(&shape), source.element(shape.len())?.clone())

@@ -58,6 +58,15 @@ impl Tensor {
         (0..self.len()).map(|position| self.get(position))
     }
 
+    /// A row-major position for a message: ` at [2, 3]`, or nothing for a scalar.
+    pub(crate) fn place(&self, mut position: usize) -> String {
+        let mut indices = self.shape.clone();
+        for index in indices.iter_mut().rev() {
+            (*index, position) = (position % *index, position / *index);
+        }
+        if indices.is_empty() { String::new() } else { format!(" at {indices:?}") }
+    }
+
     /// The elements, little-endian.
     pub fn bytes(&self) -> &[u8] {
         &bytemuck::cast_slice(&self.words)[..self.len() * self.element.bytes()]

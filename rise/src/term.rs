@@ -19,6 +19,8 @@ struct Shared {
     free: u64,
     /// One more than the largest de Bruijn index that is not bound inside.
     loose: u32,
+    /// Bit `i` is set if index `i` is loose. The top bit stands for all the larger indices too.
+    loose_bits: u64,
     size: u64,
 }
 
@@ -272,9 +274,9 @@ impl Term {
     }
 
     fn new(node: Node, ty: Type) -> Self {
-        let (mut free, mut loose, mut size) = (0, 0, 1u64);
+        let (mut free, mut loose, mut loose_bits, mut size) = (0, 0, 0, 1u64);
         let mut note = |symbol: &Symbol| match symbol.de_bruijn_index() {
-            Some(index) => loose = loose.max(index + 1),
+            Some(index) => (loose, loose_bits) = (loose.max(index + 1), loose_bits | 1 << index.min(63)),
             None => free |= symbol.filter_bit(),
         };
         match &node {
@@ -288,15 +290,22 @@ impl Term {
             Node::Lambda(Binder { body, .. }) => {
                 (free, loose, size) =
                     (body.0.free, body.0.loose.saturating_sub(1), body.0.size.saturating_add(1));
+                loose_bits = (body.0.loose_bits.cast_signed() >> 1).cast_unsigned();
             }
             Node::Prim(_, args) => {
                 for arg in args {
                     (free, loose, size) =
                         (free | arg.0.free, loose.max(arg.0.loose), size.saturating_add(arg.0.size));
+                    loose_bits |= arg.0.loose_bits;
                 }
             }
         }
-        Self(Arc::new(Shared { node, ty, free, loose, size }))
+        Self(Arc::new(Shared { node, ty, free, loose, loose_bits, size }))
+    }
+
+    /// A superset of the enclosing binders that the term reads, the innermost in bit 0.
+    pub(crate) fn loose_bits(&self) -> u64 {
+        self.0.loose_bits
     }
 
     fn binder(&self) -> Option<&Binder> {
