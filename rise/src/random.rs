@@ -1,8 +1,52 @@
-//! Random inputs, for tests and benchmarks.
+//! Random inputs and random well-typed programs, for differential tests and benchmarks.
+
+mod arrays;
+mod coverage;
+mod generator;
+mod loops;
+mod scalars;
+mod terms;
 
 use rand::{Rng, RngExt};
 
-use crate::{Leaf, Program, Scalar, ScalarType, Sizes, Tensor};
+use crate::{Leaf, Prim, Program, Scalar, ScalarType, Sizes, Tensor, Tolerance};
+pub use coverage::Coverage;
+use generator::Generator;
+
+/// What a random program may contain. The default is everything.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Without floats, the result is exact however the program is regrouped.
+    pub floats: bool,
+    /// Loop modes, nests, folds, updates, windows, vectors and storage hints.
+    pub low_level: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { floats: true, low_level: true }
+    }
+}
+
+/// A small first-order program, and sizes that meet its conditions.
+///
+/// For any such sizes and any inputs it ends, and its result is defined. Every implementation
+/// that keeps to [`crate::FloatMode::Strict`] must match the interpreter within [`tolerance`].
+pub fn program(rng: &mut impl Rng) -> (Program, Sizes) {
+    program_with(Options::default(), rng)
+}
+
+/// Like [`program`], from a part of the language.
+pub fn program_with(options: Options, rng: &mut impl Rng) -> (Program, Sizes) {
+    Generator::new(options, rng.random()).program()
+}
+
+/// How closely to compare a random program's outputs: exactly, unless one of them comes straight
+/// from a transcendental function.
+pub fn tolerance(program: &Program) -> Tolerance {
+    let is_inexact = |prim: &Prim| matches!(prim, Prim::Op(op) if scalars::TRANSCENDENTAL.contains(op));
+    if program.body.contains(&is_inexact) { Tolerance::Ulps(4) } else { Tolerance::EXACT }
+}
 
 /// One tensor for each [`Leaf`] of the parameters. Floats lie between -1 and 1, integers between
 /// -100 (or 0) and 100, and indices are in range.
