@@ -1,0 +1,73 @@
+//! Parallel loops. The body of each is a function of its own, in which the buffers are again known not
+//! to alias, outer counters are affine symbols, and stack buffers belong to the thread.
+
+use std::collections::BTreeSet;
+
+use dpia::flat::{BufferId, Stmt};
+use rise::{Nat, Symbol};
+
+use crate::builder::{Compare, Type, Value};
+use crate::entry::{is_per_thread, slice_bytes};
+use crate::scope::Scope;
+use crate::visit::{self, Use};
+
+impl Scope<'_, '_> {
+    pub fn parallel_loop(&self, index: &Symbol, start: &Nat, end: &Nat, body: &[Stmt]) {
+        let b = self.b;
+        let (buffers, variables) = self.captures(body);
+        b.when(b.compare(self.nat(start), Compare::Lt, self.nat(end)), || {
+            b.parallel_for(self.offset(start), self.offset(end), |counter| {
+                let arguments: Vec<Value> = (buffers.iter().map(|&buffer| self.pass(buffer)))
+                    .chain(variables.iter().map(|name| self.variables[name].value))
+                    .chain([b.to_i64(counter)])
+                    .collect();
+                let parameters: Vec<Type> = arguments.iter().map(|argument| argument.ty).collect();
+                let name = self.unit.parallel_body_name();
+                self.unit.define(&name, &parameters, |b, arguments| {
+                    let (memrefs, scalars) = arguments.split_at(buffers.len());
+                    let mut scope = Scope::new(self.unit, b, self.in_range(index, start, end).facts);
+                    let names = variables.iter().chain([index]);
+                    names.zip(scalars).for_each(|(name, &value)| scope.bind(name, value));
+                    buffers.iter().zip(memrefs).for_each(|(&buffer, &value)| scope.receive(buffer, value));
+                    scope.function_body(body);
+                    None
+                });
+                b.call(&name, &arguments, &[]);
+            });
+        });
+    }
+
+    /// The buffers and variables of this scope that `body` needs.
+    fn captures(&self, body: &[Stmt]) -> (Vec<BufferId>, Vec<Symbol>) {
+        let mut buffers = BTreeSet::new();
+        let mut variables: BTreeSet<Symbol> = self.unit.kernel.sizes.iter().cloned().collect();
+        visit::uses(body, &mut |used| match used {
+            Use::Access(buffer, offset) => {
+                buffers.insert(buffer);
+                variables.extend(offset.vars());
+            }
+            Use::Index(value) | Use::Test(value) => variables.extend(value.vars()),
+            Use::Variable(name) => variables.extend([name.clone()]),
+        });
+        buffers.retain(|buffer| self.buffers.contains_key(buffer));
+        let mut variables = Vec::from_iter(variables.into_iter().filter(|v| self.variables.contains_key(v)));
+        variables.sort_by_key(|name| self.variables[name].rank);
+        (Vec::from_iter(buffers), variables)
+    }
+
+    /// A buffer under its parameter type. Of a per-thread buffer, it is the running thread's slice.
+    fn pass(&self, buffer: BufferId) -> Value {
+        let (b, value, ty) = (self.b, self.buffers[&buffer], self.unit.parameter_type(buffer));
+        if let Some(local) = self.locals.get(&buffer) {
+            local.escape();
+        }
+        if is_per_thread(&self.unit.kernel.buffers[buffer]) {
+            let thread = self.unit.ask_openmp(b, "omp_get_thread_num");
+            b.view(value, b.to_index(b.binary("arith.muli", thread, slice_bytes(self, buffer))), ty)
+        } else if value.ty == ty {
+            value
+        } else {
+            b.resize(value, None)
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! Kernels that are built by hand, compiled and run.
+
+mod abi;
+mod harness;
+mod loops;
+mod math;
+mod ops;
+mod vectors;
