@@ -112,6 +112,7 @@ impl Op {
     }
 
     /// The result for well-typed operands.
+    #[inline]
     pub fn apply(self, operands: &[Scalar]) -> Scalar {
         let (a, b) = (operands[0], operands[operands.len() - 1]);
         let ty = a.ty();

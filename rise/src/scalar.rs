@@ -14,12 +14,14 @@ pub struct Scalar {
 }
 
 impl Scalar {
+    #[inline]
     pub fn from_bits(ty: ScalarType, bits: u64) -> Self {
         let bits = bits & (u64::MAX >> (64 - 8 * ty.bytes()));
         Self { ty, bits: if ty == ScalarType::Bool { (bits != 0).into() } else { bits } }
     }
 
     /// Wraps to an integer type and rounds to a float type. The 16-bit floats round through `f32`.
+    #[inline]
     pub fn from_integer(ty: ScalarType, value: i128) -> Self {
         match ty {
             ScalarType::Bool => (value != 0).into(),
@@ -30,6 +32,7 @@ impl Scalar {
     }
 
     /// Rounds to a float type. To an integer type it truncates and saturates, and NaN gives 0.
+    #[inline]
     pub fn from_float(ty: ScalarType, value: f64) -> Self {
         let bits = match ty {
             ScalarType::Bool => (value != 0.0).into(),
@@ -59,6 +62,7 @@ impl Scalar {
     }
 
     /// The value of an integer or a `bool`; a float is truncated.
+    #[inline]
     pub fn to_integer(self) -> i128 {
         let unused = 64 - 8 * self.ty.bytes();
         match self.ty {
@@ -68,6 +72,7 @@ impl Scalar {
         }
     }
 
+    #[inline]
     pub fn to_float(self) -> f64 {
         match self.ty {
             ScalarType::F16 => f16::from_bits(self.bits as u16).into(),

@@ -6,7 +6,7 @@ use std::{fmt, mem};
 use super::value::{Closure, Value};
 use super::{arrays, memory};
 use crate::prim::nest_source;
-use crate::{Layout, Nat, Node, Op, Prim, Symbol, Term, Type};
+use crate::{Layout, Nat, Node, Op, Prim, Scalar, ScalarType, Symbol, Term, Type};
 
 pub struct Machine<'t> {
     /// The values of the enclosing binders, the innermost last.
@@ -44,37 +44,46 @@ impl<'t> Machine<'t> {
         self.enter(term, &mut arguments, Dying::NONE)
     }
 
+    /// Most terms are variables, which are not worth a call.
+    #[inline(always)]
     fn eval(&mut self, term: &'t Term, dying: Dying) -> Outcome<'t> {
-        Ok(match term.node() {
-            Node::Var(symbol) => match self.slot(symbol) {
-                Some((slot, index)) if dying.has(index) => mem::take(&mut self.stack[slot]),
-                Some((slot, _)) => self.stack[slot].clone(),
-                None => Value::Undefined,
-            },
-            Node::Literal(scalar) => Value::Scalar(*scalar),
-            Node::Nat(nat) => {
-                let value = nat.evaluate(&|symbol| self.stack[self.slot(symbol)?.0].as_i64());
-                value.map_or(Value::Undefined, |value| Value::Scalar(value.into()))
-            }
-            Node::Lambda(_) => {
-                Value::Closure(Rc::new(Closure { lambda: term, environment: self.stack.clone() }))
-            }
-            Node::Prim(prim, args) => return self.step(term.ty(), prim, args, dying),
+        let Node::Var(symbol) = term.node() else { return self.step(term, dying) };
+        Ok(match self.slot(symbol) {
+            Some((slot, index)) if dying.has(index) => mem::take(&mut self.stack[slot]),
+            Some((slot, _)) => self.stack[slot].clone(),
+            None => Value::Undefined,
         })
     }
 
-    /// The primitives that take constant time.
-    fn step(&mut self, ty: &'t Type, prim: &'t Prim, args: &'t [Term], dying: Dying) -> Outcome<'t> {
+    /// The other leaves, and the primitives that take constant time.
+    fn step(&mut self, term: &'t Term, dying: Dying) -> Outcome<'t> {
+        let (prim, args, ty) = match term.node() {
+            Node::Prim(prim, args) => (prim, args.as_slice(), term.ty()),
+            Node::Var(_) => return self.eval(term, dying),
+            Node::Literal(scalar) => return Ok(Value::Scalar(scalar.bits())),
+            Node::Nat(nat) => {
+                let value = nat.evaluate(&|symbol| self.stack[self.slot(symbol)?.0].as_i64());
+                return Ok(value.map_or(Value::Undefined, |value| Value::Scalar(value.cast_unsigned())));
+            }
+            Node::Lambda(_) => {
+                return Ok(Value::Closure(Rc::new(Closure {
+                    lambda: term,
+                    environment: self.stack.clone(),
+                })));
+            }
+        };
         self.spend(1)?;
         Ok(match (prim, args) {
             (Prim::Op(op), [a]) => {
-                let a = self.eval(a, dying)?;
-                operate(*op, &a, &a)
+                let x = self.eval(a, dying)?;
+                operate(*op, lane_type(a.ty()), &x, &x)
             }
-            (Prim::Op(op), [a, b]) => operate(*op, &self.eval(a, dying.before(b))?, &self.eval(b, dying)?),
+            (Prim::Op(op), [a, b]) => {
+                operate(*op, lane_type(a.ty()), &self.eval(a, dying.before(b))?, &self.eval(b, dying)?)
+            }
             (Prim::If, [test, then, otherwise]) => {
-                match self.eval(test, dying.before(then).before(otherwise))?.as_scalar() {
-                    Some(test) => self.eval(if test.is_true() { then } else { otherwise }, dying)?,
+                match self.eval(test, dying.before(then).before(otherwise))?.as_bool() {
+                    Some(test) => self.eval(if test { then } else { otherwise }, dying)?,
                     None => Value::Undefined,
                 }
             }
@@ -89,7 +98,8 @@ impl<'t> Machine<'t> {
                 Some(i) => self.eval(xs, dying)?.at(i).clone(),
                 None => Value::Undefined,
             },
-            (Prim::ClampIdx(n), [i]) => match (self.eval(i, dying)?.as_scalar(), length(n)?) {
+            (Prim::ClampIdx(n), [i]) => match (self.eval(i, dying)?.as_scalar(lane_type(i.ty())), length(n)?)
+            {
                 (Some(i), n @ 1..) => Value::index(i.to_integer().clamp(0, n as i128 - 1) as usize),
                 _ => Value::Undefined,
             },
@@ -145,9 +155,9 @@ impl<'t> Machine<'t> {
                 let dying = dying.before(test).before(f);
                 let (test, f, mut x) = (self.function(test)?, self.function(f)?, self.eval(x, dying)?);
                 loop {
-                    match self.call(&test, &mut [x.clone()])?.as_scalar() {
-                        Some(test) if test.is_true() => x = self.call(&f, &mut [x])?,
-                        Some(_) => return Ok(x),
+                    match self.call(&test, &mut [x.clone()])?.as_bool() {
+                        Some(true) => x = self.call(&f, &mut [x])?,
+                        Some(false) => return Ok(x),
                         None => return Ok(Value::Undefined),
                     }
                 }
@@ -345,11 +355,18 @@ fn loop_extents(function: &Type) -> impl Iterator<Item = &Nat> {
     arrows.map_while(|(param, _)| if let Type::Idx(n) = param { Some(n) } else { None })
 }
 
+/// The scalar type of a scalar, an index or a vector's lane.
+fn lane_type(ty: &Type) -> ScalarType {
+    if let Type::Vec(_, lane) = ty { lane } else { ty }.as_scalar().unwrap_or(ScalarType::I64)
+}
+
 /// `op` on scalars, or lane by lane. An operation with one operand gets it twice.
-fn operate<'t>(op: Op, a: &Value<'t>, b: &Value<'t>) -> Value<'t> {
+fn operate<'t>(op: Op, ty: ScalarType, a: &Value<'t>, b: &Value<'t>) -> Value<'t> {
     match (a, b) {
-        (Value::Scalar(a), Value::Scalar(b)) => Value::Scalar(op.apply(&[*a, *b])),
-        (Value::Array(lanes), _) => Value::tabulate(lanes.len(), |i| operate(op, a.at(i), b.at(i))),
+        (Value::Scalar(a), Value::Scalar(b)) => {
+            Value::Scalar(op.apply(&[Scalar::from_bits(ty, *a), Scalar::from_bits(ty, *b)]).bits())
+        }
+        (Value::Array(lanes), _) => Value::tabulate(lanes.len(), |i| operate(op, ty, a.at(i), b.at(i))),
         _ => Value::Undefined,
     }
 }

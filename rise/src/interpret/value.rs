@@ -3,15 +3,15 @@
 use std::rc::Rc;
 
 use super::machine::length;
-use crate::{Prim, Scalar, Tensor, Term, Type};
+use crate::{Prim, Scalar, ScalarType, Tensor, Term, Type};
 
 #[derive(Clone, Default)]
 pub enum Value<'t> {
     /// At an array or pair type, the same as one whose parts are all undefined.
     #[default]
     Undefined,
-    /// An index is an `i64`.
-    Scalar(Scalar),
+    /// The bits of a scalar, or of an index as an `i64`. Its type is the term's.
+    Scalar(u64),
     /// An array or a vector.
     Array(Rc<Vec<Value<'t>>>),
     Pair(Rc<(Value<'t>, Value<'t>)>),
@@ -25,7 +25,7 @@ pub struct Closure<'t> {
 
 impl<'t> Value<'t> {
     pub fn index(position: usize) -> Self {
-        Value::Scalar((position as i64).into())
+        Value::Scalar(position as u64)
     }
 
     pub fn array(items: Vec<Self>) -> Self {
@@ -40,13 +40,21 @@ impl<'t> Value<'t> {
         Value::Pair((first, second).into())
     }
 
-    pub fn as_scalar(&self) -> Option<Scalar> {
-        if let Value::Scalar(scalar) = self { Some(*scalar) } else { None }
+    pub fn as_scalar(&self, ty: ScalarType) -> Option<Scalar> {
+        self.bits().map(|bits| Scalar::from_bits(ty, bits))
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        self.bits().map(|bits| bits != 0)
     }
 
     /// The value of an index, or of an index expression.
     pub fn as_i64(&self) -> Option<i64> {
-        self.as_scalar().map(|scalar| scalar.bits().cast_signed())
+        self.bits().map(u64::cast_signed)
+    }
+
+    fn bits(&self) -> Option<u64> {
+        if let Value::Scalar(bits) = self { Some(*bits) } else { None }
     }
 
     /// The element at `position`, which is undefined out of range.
@@ -81,7 +89,7 @@ impl<'t> Value<'t> {
             let rest = &tensors[leaf_count(first)..];
             Self::pair(Self::load(first, tensors, position), Self::load(second, rest, position))
         } else {
-            Value::Scalar(tensors[0].get(position))
+            Value::Scalar(tensors[0].get(position).bits())
         }
     }
 
@@ -96,7 +104,7 @@ impl<'t> Value<'t> {
             a.store(first, tensors, position)?;
             b.store(second, &mut tensors[skip..], position).map_err(|(tensor, at)| (skip + tensor, at))
         } else {
-            tensors[0].set(position, self.as_scalar().ok_or((0, position))?);
+            tensors[0].set(position, self.as_scalar(tensors[0].element()).ok_or((0, position))?);
             Ok(())
         }
     }
@@ -105,7 +113,7 @@ impl<'t> Value<'t> {
     pub fn to_term(&self, ty: &Type, budget: &mut u64) -> Option<Term> {
         *budget = budget.checked_sub(1)?;
         match (self, ty) {
-            (Value::Scalar(scalar), Type::Scalar(_)) => Some(Term::literal(*scalar)),
+            (_, Type::Scalar(scalar)) => self.as_scalar(*scalar).map(Term::literal),
             (Value::Array(items), Type::Array(_, element)) => {
                 let items = items.iter().map(|item| item.to_term(element, budget));
                 Term::try_prim(Prim::Array, items.collect::<Option<_>>()?)
