@@ -226,7 +226,9 @@ impl Nat {
         summands.sort_by(|a, b| b.graded_order(a));
         summands.dedup_by(|next, kept| {
             let alike = next.factors == kept.factors;
-            if alike {
+            if alike && overflowed(next.coefficient) {
+                kept.coefficient = next.coefficient;
+            } else if alike && !overflowed(kept.coefficient) {
                 kept.coefficient = kept.coefficient.saturating_add(next.coefficient);
             }
             alike
@@ -240,7 +242,8 @@ impl Nat {
     }
 
     fn wide_constant(&self) -> Option<i128> {
-        self.0.first().is_none_or(|first| first.factors.is_empty()).then(|| self.constant_part())
+        let is_constant = self.0.first().is_none_or(|first| first.factors.is_empty());
+        is_constant.then(|| self.constant_part()).filter(|value| !overflowed(*value))
     }
 
     fn atoms(&self) -> impl Iterator<Item = &Atom> {
@@ -272,6 +275,9 @@ impl Nat {
     }
 
     fn divide(&self, op: NatOp, divisor: &Nat) -> Self {
+        if self.0.iter().any(|summand| overflowed(summand.coefficient)) {
+            return Atom::Binary(op, self.clone(), divisor.clone()).into();
+        }
         let d = match (self.wide_constant(), divisor.wide_constant()) {
             (Some(a), Some(b)) => return Self::wide(op.apply(a, b)),
             (Some(0), _) => return 0.into(),
@@ -307,7 +313,7 @@ impl Summand {
     }
 
     fn over(&self, divisor: &Summand) -> Option<Summand> {
-        if self.coefficient.checked_rem(divisor.coefficient)? != 0 {
+        if overflowed(self.coefficient) || self.coefficient.checked_rem(divisor.coefficient)? != 0 {
             return None;
         }
         let mut factors = self.factors.clone();
@@ -338,6 +344,11 @@ impl NatOp {
             NatOp::Max => a.max(b),
         }
     }
+}
+
+/// Whether a coefficient has saturated. It then stays so, has no value and proves nothing.
+fn overflowed(coefficient: i128) -> bool {
+    coefficient.unsigned_abs() >= i128::MAX.unsigned_abs()
 }
 
 fn gcd(a: i128, b: i128) -> i128 {

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{Atom, Nat, NatOp};
+use super::{Atom, Nat, NatOp, Summand, overflowed};
 use crate::Symbol;
 
 /// Elimination steps that one proof may take.
@@ -120,7 +120,11 @@ impl Facts {
             Atom::Binary(op, x, d) => {
                 if self.prove(&(d - 1), fuel) {
                     let remainder = if *op == NatOp::Div { x - &own * d } else { own.clone() };
-                    bounds.extend([d - 1 - &remainder, remainder]);
+                    let (low, high) = match self.known_remainder(x, d) {
+                        Some(exact) => (exact.clone(), exact),
+                        None => (0.into(), d - 1),
+                    };
+                    bounds.extend([high - &remainder, remainder - low]);
                 }
                 if self.prove(x, fuel) && self.prove(d, fuel) {
                     bounds.extend([x - &own, own]);
@@ -128,6 +132,17 @@ impl Facts {
             }
         }
         bounds
+    }
+
+    /// `value % divisor`, if a fact such as `n % 8 == 0` makes it a constant.
+    fn known_remainder(&self, value: &Nat, divisor: &Nat) -> Option<Nat> {
+        let d = divisor.as_constant()?;
+        self.links().find_map(|link| {
+            let Atom::Binary(NatOp::Mod, multiple, modulus) = &link.innermost else { return None };
+            modulus.as_constant().filter(|m| *m > 0 && m.checked_rem(d) == Some(0))?;
+            let is_zero = (-&link.nonnegative).as_atom() == Some(&link.innermost);
+            is_zero.then(|| (value - multiple) % divisor).filter(|rest| rest.as_constant().is_some())
+        })
     }
 
     fn prove(&self, goal: &Nat, fuel: &mut u32) -> bool {
@@ -181,7 +196,8 @@ fn evidently_nonnegative(value: &Nat) -> bool {
         Atom::Binary(NatOp::Max, a, b) => evidently_nonnegative(a) || evidently_nonnegative(b),
         Atom::Binary(_, a, b) => evidently_nonnegative(a) && evidently_nonnegative(b),
     };
-    value.summands().iter().all(|summand| summand.coefficient > 0 && summand.factors.iter().all(atom))
+    let is_positive = |summand: &Summand| summand.coefficient > 0 && !overflowed(summand.coefficient);
+    value.summands().iter().all(|summand| is_positive(summand) && summand.factors.iter().all(atom))
 }
 
 /// The atom with the newest variable, and among those one that no other contains.
