@@ -45,7 +45,9 @@ impl Scope<'_, '_> {
 
     fn choice(&self, [condition, then, otherwise]: &[Expr; 3]) -> Value {
         let (b, holds) = (self.b, self.expression(condition));
-        if is_cheap(then) && is_cheap(otherwise) {
+        if self.is_settled(holds) {
+            self.expression(then)
+        } else if is_cheap(then) && is_cheap(otherwise) {
             b.select(holds, self.expression(then), self.expression(otherwise))
         } else if holds.is_vector() {
             let then = self.masked(holds).expression(then);

@@ -75,7 +75,9 @@ impl Scope<'_, '_> {
     fn conditional(&self, condition: &Expr, then: &[Stmt], otherwise: &[Stmt]) {
         let holds = self.expression(condition);
         let side = |outcome, statements| move || self.given(condition, outcome).block(statements);
-        if holds.is_vector() {
+        if self.is_settled(holds) {
+            self.clone().block(then);
+        } else if holds.is_vector() {
             self.masked_block(holds, then);
             if !otherwise.is_empty() {
                 self.masked_block(self.b.not(holds), otherwise);

@@ -83,6 +83,11 @@ impl Scope<'_, '_> {
         self.lanes.as_ref()?.mask
     }
 
+    /// Whether a condition is known to hold in all lanes, as a tail's does in the interior.
+    pub fn is_settled(&self, condition: Value) -> bool {
+        self.lanes.is_some() && condition == self.b.constant(true.into())
+    }
+
     /// Puts a one in the lanes that are off, for an operation that garbage would make slow or undefined.
     pub fn tame(&self, value: Value) -> Value {
         match self.mask().filter(|_| value.is_vector()) {

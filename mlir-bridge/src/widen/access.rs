@@ -44,7 +44,7 @@ impl Scope<'_, '_> {
         let (b, memref, count) = (self.b, self.memref(buffer), self.lanes().count);
         let mut offset = self.expand_aliases(offset);
         if let Some(clamped) = self.clamped(&offset)
-            && self.open_tests(&clamped.margins, false).is_empty()
+            && self.open_tests(&clamped.margins).is_empty()
         {
             offset = clamped.free;
         }
@@ -77,7 +77,7 @@ impl Scope<'_, '_> {
     }
 
     fn load_clamped(&self, buffer: BufferId, offset: &Nat, clamped: &Clamped) -> Value {
-        let tests = self.open_tests(&clamped.margins, false);
+        let tests = self.open_tests(&clamped.margins);
         let interior = || self.load_lanes(buffer, &clamped.free);
         if tests.is_empty() {
             return interior();

@@ -51,18 +51,16 @@ impl Scope<'_, '_> {
             }
             _ => {}
         });
-        self.open_tests(&lines, true)
+        // A test of a constant is either needless or would make the interior unreachable.
+        lines.retain(|line| line.start.as_constant().is_none());
+        self.open_tests(&lines)
     }
 
     /// The least value over the lanes of each line, less those that are already known not to be negative.
-    /// With `satisfiable`, those that are known to be negative are left out too.
-    pub(super) fn open_tests(&self, lines: &[Line], satisfiable: bool) -> Vec<Nat> {
+    pub(super) fn open_tests(&self, lines: &[Line]) -> Vec<Nat> {
         let mut tests: Vec<Nat> = Vec::new();
         for least in lines.iter().map(|line| self.least(line)) {
-            if self.is_known(&least) || tests.iter().any(|test| implies(test, &least)) {
-                continue;
-            }
-            if !(satisfiable && least.as_constant().is_some()) {
+            if !self.is_known(&least) && !tests.iter().any(|test| implies(test, &least)) {
                 tests.retain(|test| !implies(&least, test));
                 tests.push(least);
             }

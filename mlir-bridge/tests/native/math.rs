@@ -20,12 +20,13 @@ fn elementary_functions_are_within_four_ulp() {
     let count = points.len() as i64;
     let input = Memory::new(F32, Guard::After, points.iter().map(|&x| x.into()));
     let output = Memory::filled(F32, count, 0);
+    let [host, baseline] = targets();
 
     for function in [Op::Exp, Op::Log, Op::Tanh, Op::Erf, Op::Sin, Op::Cos] {
         let exact = |&x: &u32| function.apply(&[Scalar::from_bits(F32, x.into()).cast(F64)]).to_float();
         let exact: Vec<f64> = points.iter().map(exact).collect();
-        for target in targets() {
-            assert_eq!(map(function, 48).load_for(&target).call(&[&input, &output], &[count]), 0);
+        for (target, lanes) in [(&host, 48), (&host, 1), (&baseline, 4)] {
+            assert_eq!(map(function, lanes).load_for(target).call(&[&input, &output], &[count]), 0);
             for ((found, &exact), &x) in output.bits().into_iter().zip(&exact).zip(&points) {
                 let (found, x) = (f32::from_bits(found as u32), f32::from_bits(x));
                 assert!(
