@@ -116,6 +116,12 @@ impl Span {
         self.slice(self.bytes.start.min(last.bytes.start)..self.bytes.end.max(last.bytes.end))
     }
 
+    pub fn contains(&self, other: &Span) -> bool {
+        Arc::ptr_eq(&self.source, &other.source)
+            && self.bytes.start <= other.bytes.start
+            && other.bytes.end <= self.bytes.end
+    }
+
     pub fn text(&self) -> &str {
         &self.source.text[self.bytes.clone()]
     }

@@ -1,19 +1,27 @@
 //! The RISE language: terms, types and sizes, with a parser, a printer and the interpreter that
 //! defines what a program means.
 
+mod checked;
 mod compare;
 mod diagnostic;
+mod elaborate;
+mod infer;
 mod interpret;
 mod layout;
+mod limits;
 mod loops;
+mod module;
 mod nat;
+mod need;
 mod op;
 mod prim;
+mod print;
 mod program;
 pub mod random;
 mod rules;
 mod scalar;
 mod symbol;
+mod syntax;
 mod tensor;
 mod term;
 mod types;
@@ -24,6 +32,7 @@ pub use diagnostic::{Diagnostic, Span, closest};
 pub use interpret::constant_value;
 pub use layout::{Layout, Step};
 pub use loops::{Fold, Loop, Nest};
+pub use module::Module;
 pub use nat::{Atom, Facts, Nat, NatOp, Summand};
 pub use op::Op;
 pub use prim::{AddressSpace, Grouping, Mode, Prim, Reuse, Schedule, Tail};
@@ -31,6 +40,7 @@ pub use program::{Condition, FloatMode, Program, Relation, Sizes};
 pub use rules::{RuleDef, StrategyDef, StrategyExpr, StrategyForm};
 pub use scalar::Scalar;
 pub use symbol::Symbol;
+pub use syntax::parse_strategy;
 pub use tensor::Tensor;
 pub use term::{Binder, Node, Term, Var};
 pub use types::{Leaf, ScalarType, Type};
