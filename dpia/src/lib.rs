@@ -1,3 +1,33 @@
 //! DPIA: the imperative form of a RISE program.
+//!
+//! [`translate`] turns a program in loop form into a [`Procedure`] by acceptor and continuation
+//! translation. It takes no optimisation decision beyond where values are stored.
+//! [`Procedure::flatten`] then resolves views to offsets, for a back end.
 
+mod check;
 pub mod flat;
+mod flatten;
+mod interpret;
+mod phrase;
+mod place;
+mod print;
+mod storage;
+mod translate;
+
+pub use phrase::{Access, Comm, Exp, PhraseType, Procedure};
+pub use place::{Place, View};
+pub use translate::translate;
+
+/// Why a program cannot be translated or run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(String);
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+type Result<T> = std::result::Result<T, Error>;

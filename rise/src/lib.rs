@@ -7,6 +7,7 @@ mod diagnostic;
 mod elaborate;
 mod infer;
 mod interpret;
+mod guards;
 mod layout;
 mod limits;
 mod loops;

@@ -1,0 +1,185 @@
+//! From a procedure to a [`Kernel`]: variables get buffers, and commands become statements.
+//!
+//! Memory safety is established here, whatever the rewriting did: an access whose index is not
+//! proved to be in range, from the loops and guards around it alone, is clamped or guarded.
+
+mod access;
+mod loops;
+
+use std::collections::{HashMap, HashSet};
+
+use rise::{AddressSpace, Facts, FloatMode, Nat, ScalarType, Symbol, Type, Var};
+
+use crate::flat::{Buffer, BufferId, Expr, Kernel, Stmt, Storage};
+use crate::place::Slots;
+use crate::{Comm, Error, Exp, Procedure, Result};
+
+/// A buffer of up to this many bytes is always on the stack, from where it can move to registers.
+const REGISTER_BYTES: i64 = 4096;
+/// Larger ones share this much stack; the rest go to the heap.
+const STACK_BYTES: i64 = 128 * 1024;
+/// How many commands unrolling may produce.
+const MAX_COMMANDS: usize = 100_000;
+
+impl Procedure {
+    pub fn flatten(&self, floats: FloatMode) -> Result<Kernel> {
+        let mut flattener = Flattener::default();
+        for input in &self.inputs {
+            flattener.declare(input, |leaf| Storage::Input { by_value: leaf.shape.is_empty(), bound: leaf.bound.clone() });
+        }
+        flattener.declare(&self.output, |_| Storage::Output);
+        for (var, values) in &self.constants {
+            flattener.declare(var, |_| Storage::Constant(values.clone()));
+        }
+        let body = flattener.comm(&self.body, &Scope { facts: self.source.facts(), lane: None, in_parallel: false })?;
+
+        let mut conditions: Vec<Nat> = self.source.conditions.iter().flat_map(|c| c.nonnegatives()).collect();
+        conditions.extend(flattener.buffers.iter().map(|buffer| &buffer.length * buffer.element.bytes() as i64));
+        let mut seen = HashSet::new();
+        conditions.retain(|condition| condition.as_constant() < Some(0) && seen.insert(condition.clone()));
+        Ok(Kernel { buffers: flattener.buffers, sizes: self.source.sizes.clone(), conditions, floats, body })
+    }
+}
+
+#[derive(Default)]
+struct Flattener {
+    buffers: Vec<Buffer>,
+    variables: HashMap<Symbol, Variable>,
+    /// What each index stands for in the copy of its scope that is being emitted.
+    indices: HashMap<Symbol, Nat>,
+    /// The indices that may differ between the lanes of a vector loop.
+    varying: HashSet<Symbol>,
+    slots: Slots,
+    stack_bytes: i64,
+    commands: usize,
+}
+
+#[derive(Clone)]
+enum Variable {
+    Value(Expr),
+    /// One buffer per leaf. Inside a vector loop, each lane has its own interleaved copy.
+    Memory { buffers: Vec<BufferId>, lane: Option<Lane> },
+}
+
+#[derive(Clone)]
+struct Scope {
+    facts: Facts,
+    lane: Option<Lane>,
+    in_parallel: bool,
+}
+
+#[derive(Clone)]
+struct Lane {
+    index: Symbol,
+    count: i64,
+}
+
+impl Scope {
+    fn with_guard(&self, guard: &[Nat], holds: bool) -> Self {
+        Self { facts: self.facts.with_guard(guard, holds), ..self.clone() }
+    }
+}
+
+impl Flattener {
+    fn comm(&mut self, comm: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
+        self.commands += 1;
+        if self.commands > MAX_COMMANDS {
+            return Err(Error(format!("the program has over {MAX_COMMANDS} commands once its loops are unrolled")));
+        }
+        Ok(match comm {
+            Comm::Seq(parts) => parts.iter().map(|part| self.comm(part, scope)).collect::<Result<Vec<_>>>()?.concat(),
+            Comm::Assign(place, value) => self.store(place, value, scope),
+            Comm::New { var, space, body } => self.local(var, *space, body, scope)?,
+            Comm::Let { var, value, body } => self.let_in(var, value, body, scope)?,
+            Comm::For { over, body } => self.repeat(over, body, scope)?,
+            Comm::ParFor { over, out, slot, body } => {
+                self.slots.enter(slot, out, over.index());
+                self.repeat(over, body, scope)?
+            }
+            Comm::If { condition, then, otherwise } => match self.condition(condition, scope) {
+                (Expr::Literal(known), _) => self.comm(if known.is_true() { then } else { otherwise }, scope)?,
+                (condition, [yes, no]) => branch(condition, self.comm(then, &yes)?, self.comm(otherwise, &no)?),
+            },
+            Comm::While { head, condition, body } => {
+                let (head, condition) = (self.comm(head, scope)?, self.expr(condition, scope));
+                vec![Stmt::While { head, condition, body: self.comm(body, scope)? }]
+            }
+            Comm::Prefetch(place) => self.prefetch(place, scope).into_iter().collect(),
+        })
+    }
+
+    fn let_in(&mut self, var: &Var, value: &Exp, body: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
+        let name = Symbol::fresh(var.label());
+        let mut scope = scope.clone();
+        let value = match &var.ty {
+            Type::Idx(n) => {
+                self.indices.insert(var.symbol.clone(), Nat::var(&name));
+                if scope.lane.is_some() {
+                    self.varying.insert(name.clone());
+                }
+                // Having an `Idx[n]` does not prove that `n` is positive: the iteration may be dead.
+                let last = scope.facts.simplify(&(n - 1).greatest(&0.into()));
+                let value = self.index_value(value, n, &scope);
+                scope.facts = scope.facts.assume(&(last - Nat::var(&name)));
+                value
+            }
+            _ => self.expr(value, &scope),
+        };
+        self.variables.insert(var.symbol.clone(), Variable::Value(Expr::Var(name.clone(), value.ty())));
+        let mut body = self.comm(body, &scope)?;
+        if !body.is_empty() {
+            body.insert(0, Stmt::Let { name, value });
+        }
+        Ok(body)
+    }
+
+    fn local(&mut self, var: &Var, space: Option<AddressSpace>, body: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
+        let lanes = scope.lane.as_ref().map_or(1, |lane| lane.count);
+        let mut buffers = Vec::new();
+        for leaf in var.ty.leaves() {
+            let length = (leaf.length() * lanes).greatest(&1.into());
+            let on_stack = match (&length * leaf.element.bytes() as i64).as_constant() {
+                Some(bytes) if space != Some(AddressSpace::Global) => self.reserve_stack(bytes),
+                _ => false,
+            };
+            let storage = if on_stack { Storage::Stack } else { Storage::Heap { per_thread: scope.in_parallel } };
+            buffers.push(self.buffer(var, leaf.element, length, storage));
+        }
+        self.variables.insert(var.symbol.clone(), Variable::Memory { buffers: buffers.clone(), lane: scope.lane.clone() });
+        let body = self.comm(body, scope)?;
+        buffers.retain(|buffer| self.buffers[*buffer].storage == Storage::Stack);
+        Ok(buffers.into_iter().fold(body, |body, buffer| vec![Stmt::Local { buffer, per_lane: scope.lane.is_some(), body }]))
+    }
+
+    fn reserve_stack(&mut self, bytes: i64) -> bool {
+        let fits = bytes <= STACK_BYTES - self.stack_bytes;
+        if fits && bytes > REGISTER_BYTES {
+            self.stack_bytes += bytes;
+        }
+        fits || bytes <= REGISTER_BYTES
+    }
+
+    fn declare(&mut self, var: &Var, storage: impl Fn(&rise::Leaf) -> Storage) {
+        let each = var.ty.leaves().into_iter().map(|leaf| self.buffer(var, leaf.element, leaf.length(), storage(&leaf)));
+        let buffers = each.collect();
+        self.variables.insert(var.symbol.clone(), Variable::Memory { buffers, lane: None });
+    }
+
+    fn buffer(&mut self, var: &Var, element: ScalarType, length: Nat, storage: Storage) -> BufferId {
+        self.buffers.push(Buffer { name: var.label().into(), element, length, storage });
+        self.buffers.len() - 1
+    }
+
+    /// An index expression in terms of the statements being emitted.
+    fn index(&self, value: &Nat, scope: &Scope) -> Nat {
+        scope.facts.simplify(&value.substitute(&|symbol| self.indices.get(symbol).cloned()))
+    }
+
+    fn varies(&self, value: &Nat) -> bool {
+        value.vars().iter().any(|symbol| self.varying.contains(symbol))
+    }
+}
+
+fn branch(condition: Expr, then: Vec<Stmt>, otherwise: Vec<Stmt>) -> Vec<Stmt> {
+    if then.is_empty() && otherwise.is_empty() { Vec::new() } else { vec![Stmt::If { condition, then, otherwise }] }
+}

@@ -1,0 +1,116 @@
+//! Loops: unrolling, and guards on the index turned into bounds.
+//!
+//! `for i { if lo <= i < hi then a else b }` becomes three loops. That one step serves peeled tails,
+//! cropped tiles, borders and triangles.
+
+use rise::{Loop, Mode, Nat, Symbol};
+
+use super::{Flattener, Lane, Scope};
+use crate::flat::Stmt;
+use crate::{Comm, Error, Exp, Result};
+
+/// The longest loop that can be unrolled or run as one vector.
+const MAX_EXPANDED: i64 = 1024;
+
+/// Part of a loop's range, with what is known inside it.
+#[derive(Clone)]
+struct Range {
+    start: Nat,
+    end: Nat,
+    /// Not negative, in terms of the loop's own variable.
+    known: Vec<Nat>,
+}
+
+impl Flattener {
+    pub(super) fn repeat(&mut self, over: &Loop, body: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
+        let whole = Range { start: 0.into(), end: over.extent().clone(), known: vec![over.extent() - 1 - over.index()] };
+        // Lanes and threads are taken by the outermost loop that asks for them.
+        match over.schedule.mode {
+            Mode::Vector if scope.lane.is_none() => {
+                let (index, count) = (Symbol::fresh(over.name()), literal_extent(over, "vector")?);
+                if count == 0 {
+                    return Ok(Vec::new());
+                }
+                self.varying.insert(index.clone());
+                let scope = Scope { lane: Some(Lane { index: index.clone(), count }), ..scope.clone() };
+                self.range_loop(over, index, Mode::Vector, &whole, body, &scope)
+            }
+            Mode::Vector | Mode::Unrolled => {
+                let copy = |index: i64| self.iteration(over, index.into(), &whole, body, scope);
+                Ok((0..literal_extent(over, "unrolled")?).map(copy).collect::<Result<Vec<_>>>()?.concat())
+            }
+            Mode::Parallel if scope.lane.is_none() && !scope.in_parallel => self.narrowed(over, Mode::Parallel, whole, body, scope),
+            Mode::Parallel | Mode::Sequential => self.narrowed(over, Mode::Sequential, whole, body, scope),
+        }
+    }
+
+    fn narrowed(&mut self, over: &Loop, mode: Mode, range: Range, body: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
+        if body.is_skip() || scope.facts.proves_le(&range.end, &range.start) {
+            return Ok(Vec::new());
+        }
+        // Threads share one loop, so it is not cut into parts that each have work.
+        if let Comm::If { condition: Exp::Guard(guard), then, otherwise } = body
+            && (mode == Mode::Sequential || otherwise.is_skip())
+            && let Some((inside, rest)) = self.bounded(over, &range, guard, scope)
+        {
+            let outside = |start: &Nat, end: &Nat| {
+                let mut known = range.known.clone();
+                known.extend(if let [only] = guard.as_slice() { Some(-only - 1) } else { None });
+                Range { start: start.clone(), end: end.clone(), known }
+            };
+            let (before, after) = (outside(&range.start, &inside.start), outside(&inside.end, &range.end));
+            let before = self.narrowed(over, mode, before, otherwise, scope)?;
+            let inside = match rest.is_empty() {
+                true => self.narrowed(over, mode, inside, then, scope)?,
+                false => self.narrowed(over, mode, inside, &Comm::If { condition: Exp::Guard(rest), then: then.clone(), otherwise: otherwise.clone() }, scope)?,
+            };
+            return Ok([before, inside, self.narrowed(over, mode, after, otherwise, scope)?].concat());
+        }
+        if scope.facts.proves_eq(&(&range.start + 1), &range.end) && mode == Mode::Sequential {
+            return self.iteration(over, range.start.clone(), &range, body, scope);
+        }
+        let scope = Scope { in_parallel: scope.in_parallel || mode == Mode::Parallel, ..scope.clone() };
+        self.range_loop(over, Symbol::fresh(over.name()), mode, &range, body, &scope)
+    }
+
+    /// The part of `range` in which the guard's linear conditions hold, and its other conditions.
+    fn bounded(&mut self, over: &Loop, range: &Range, guard: &[Nat], scope: &Scope) -> Option<(Range, Vec<Nat>)> {
+        self.indices.remove(&over.var.symbol);
+        let (mut inside, mut rest) = (range.clone(), Vec::new());
+        for condition in guard {
+            let linear = condition.linear_in(&over.var.symbol).map(|(slope, offset)| (slope.as_constant(), self.index(&offset, scope)));
+            match linear.filter(|(_, offset)| !self.varies(offset)) {
+                Some((Some(slope @ 1..), offset)) => inside.start = inside.start.greatest(&(-&offset).div_ceil(&slope.into())),
+                Some((Some(slope), offset)) if slope < 0 => inside.end = inside.end.least(&(offset / -slope + 1)),
+                _ => {
+                    rest.push(condition.clone());
+                    continue;
+                }
+            }
+            inside.known.push(condition.clone());
+        }
+        inside.start = scope.facts.simplify(&inside.start.least(&range.end).greatest(&range.start));
+        inside.end = scope.facts.simplify(&inside.end.greatest(&inside.start));
+        (rest.len() < guard.len()).then_some((inside, rest))
+    }
+
+    fn range_loop(&mut self, over: &Loop, index: Symbol, mode: Mode, range: &Range, body: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
+        let body = self.iteration(over, Nat::var(&index), range, body, scope)?;
+        let (start, end) = (range.start.clone(), range.end.clone());
+        Ok(if body.is_empty() { body } else { vec![Stmt::For { index, start, end, mode, body }] })
+    }
+
+    /// The body, with `index` for the loop's variable.
+    fn iteration(&mut self, over: &Loop, index: Nat, range: &Range, body: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
+        self.indices.insert(over.var.symbol.clone(), index);
+        let known: Vec<Nat> = range.known.iter().map(|fact| self.index(fact, scope)).collect();
+        self.comm(body, &scope.with_guard(&known, true))
+    }
+}
+
+fn literal_extent(over: &Loop, role: &str) -> Result<i64> {
+    let (name, extent) = (over.name(), over.extent());
+    extent.as_constant().filter(|count| *count <= MAX_EXPANDED).ok_or_else(|| {
+        Error(format!("{role} loop `{name}` has extent {extent}, but needs a constant of at most {MAX_EXPANDED}"))
+    })
+}

@@ -1,0 +1,231 @@
+//! Phrases and their types.
+//!
+//! The functional primitives of DPIA are those of RISE's loop form, so a RISE term serves as the
+//! functional phrase that [`crate::translate`] starts from. The imperative ones are here.
+
+use rise::{AddressSpace, Loop, Nat, Op, Prim, Program, Scalar, Term, Type, Var};
+
+use crate::Place;
+
+/// A whole program: a command that reads `inputs` and writes `output`.
+#[derive(Clone, Debug)]
+pub struct Procedure {
+    /// The program that was translated, for its sizes and their conditions.
+    pub source: Program,
+    pub inputs: Vec<Var>,
+    pub output: Var,
+    /// Arrays of literals, row-major.
+    pub constants: Vec<(Var, Vec<Scalar>)>,
+    pub body: Comm,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum PhraseType {
+    Exp(Type, Access),
+    Acc(Type),
+    Comm,
+    Pair(Box<PhraseType>, Box<PhraseType>),
+    Function(Box<PhraseType>, Box<PhraseType>),
+}
+
+/// Whether an expression can be read where it stands, or must first be written to memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+/// A phrase of type `Exp[t, Rd]`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Exp {
+    Literal(Scalar),
+    /// An index expression, as an `i64`.
+    Nat(Nat),
+    /// Whether none of the index expressions is negative.
+    Guard(Vec<Nat>),
+    /// Out of range, the value is unspecified.
+    Read(Place),
+    ClampIdx(Nat, Box<Exp>),
+    Op(Op, Vec<Exp>),
+    /// `[condition, then, otherwise]`, of a type that holds no array.
+    If(Box<[Exp; 3]>),
+    Pair(Box<[Exp; 2]>),
+}
+
+/// A phrase of type `Comm`.
+#[derive(Clone, Debug)]
+pub enum Comm {
+    Seq(Vec<Comm>),
+    /// Writes one scalar or index, unless a layout crops it away.
+    Assign(Place, Exp),
+    /// Declares a variable: a pair of an expression and an acceptor.
+    New { var: Var, space: Option<AddressSpace>, body: Box<Comm> },
+    /// Evaluates a scalar or an index now, and names it.
+    Let { var: Var, value: Exp, body: Box<Comm> },
+    /// A loop whose iterations run in order.
+    For { over: Loop, body: Box<Comm> },
+    /// A loop whose iterations are independent, however its mode runs them: the body can write only
+    /// through `slot`, which is `out[index]`, and to variables of its own.
+    ParFor { over: Loop, out: Place, slot: Var, body: Box<Comm> },
+    If { condition: Exp, then: Box<Comm>, otherwise: Box<Comm> },
+    /// Runs `head`, leaves unless `condition` holds, runs `body`, and repeats.
+    While { head: Box<Comm>, condition: Exp, body: Box<Comm> },
+    Prefetch(Place),
+}
+
+impl PhraseType {
+    /// The type of a RISE term as a functional phrase.
+    pub fn of(term: &Term) -> Self {
+        if let Some((var, body)) = term.open() {
+            return Self::function(Self::Exp(var.ty, Access::Read), Self::of(&body));
+        }
+        let writes = match term.as_prim() {
+            Some((Prim::Nest(..) | Prim::Fold(..) | Prim::FoldAll(..) | Prim::While, _)) => true,
+            Some((Prim::Update | Prim::Array | Prim::Stream, _)) => true,
+            // Only the branch that is taken may run, so commands cannot move out of it.
+            Some((Prim::If, [_, branches @ ..])) => {
+                term.ty().holds_array() || branches.iter().any(|branch| branch.contains(&needs_commands))
+            }
+            _ => false,
+        };
+        Self::Exp(term.ty().clone(), if writes { Access::Write } else { Access::Read })
+    }
+
+    /// The type of a variable.
+    pub fn var(ty: &Type) -> Self {
+        Self::Pair(Self::Exp(ty.clone(), Access::Read).into(), Self::Acc(ty.clone()).into())
+    }
+
+    pub fn function(from: Self, to: Self) -> Self {
+        Self::Function(from.into(), to.into())
+    }
+}
+
+fn needs_commands(prim: &Prim) -> bool {
+    !matches!(prim, Prim::Op(_) | Prim::If | Prim::Pair | Prim::Fst | Prim::Snd | Prim::Index | Prim::ClampIdx(_))
+}
+
+impl Procedure {
+    pub fn ty(&self) -> PhraseType {
+        let command = PhraseType::function(PhraseType::var(&self.output.ty), PhraseType::Comm);
+        let takes = |rest, input: &Var| PhraseType::function(PhraseType::Exp(input.ty.clone(), Access::Read), rest);
+        self.inputs.iter().rfold(command, takes)
+    }
+}
+
+impl Exp {
+    pub fn var(var: &Var) -> Self {
+        Exp::Read(Place::of(var))
+    }
+
+    pub fn choice(condition: Exp, then: Exp, otherwise: Exp) -> Self {
+        Exp::If([condition, then, otherwise].into())
+    }
+
+    /// The data type of a checked expression.
+    pub fn ty(&self) -> Type {
+        match self {
+            Exp::Literal(value) => value.ty().into(),
+            Exp::Nat(_) => Type::I64,
+            Exp::Guard(_) => Type::BOOL,
+            Exp::Read(place) => place.ty(),
+            Exp::ClampIdx(n, _) => Type::Idx(n.clone()),
+            Exp::Op(op, operands) => {
+                let operand = operands[0].ty().leaves()[0].element;
+                op.result_type(operand).unwrap_or(operand).into()
+            }
+            Exp::If(parts) => parts[1].ty(),
+            Exp::Pair(parts) => Type::tuple(parts[0].ty(), parts[1].ty()),
+        }
+    }
+
+    /// Component 0 or 1 of a pair.
+    #[must_use]
+    pub fn field(&self, which: usize) -> Self {
+        match self {
+            Exp::Read(place) => Exp::Read(place.field(which)),
+            Exp::Pair(parts) => parts[which].clone(),
+            Exp::If(parts) => Exp::choice(parts[0].clone(), parts[1].field(which), parts[2].field(which)),
+            _ => unreachable!("{self:?} is not a pair"),
+        }
+    }
+
+    /// An element of an array. An array that can be read is always a place.
+    #[must_use]
+    pub fn at(&self, index: Nat) -> Self {
+        let Exp::Read(place) = self else { unreachable!("{self:?} is not an array") };
+        Exp::Read(place.at(index))
+    }
+
+    pub fn operands(&self) -> &[Exp] {
+        match self {
+            Exp::ClampIdx(_, operand) => std::slice::from_ref(operand),
+            Exp::Op(_, operands) => operands,
+            Exp::If(parts) => &parts[..],
+            Exp::Pair(parts) => &parts[..],
+            _ => &[],
+        }
+    }
+
+    fn redirect(&mut self, var: &Var, to: &Place) {
+        let operands = match self {
+            Exp::Read(place) => return place.redirect(var, to),
+            Exp::ClampIdx(_, operand) => std::slice::from_mut(&mut **operand),
+            Exp::Op(_, operands) => operands,
+            Exp::If(parts) => &mut parts[..],
+            Exp::Pair(parts) => &mut parts[..],
+            _ => return,
+        };
+        operands.iter_mut().for_each(|operand| operand.redirect(var, to));
+    }
+}
+
+impl Comm {
+    pub const SKIP: Comm = Comm::Seq(Vec::new());
+
+    pub fn declare(var: &Var, body: Comm) -> Self {
+        Comm::New { var: var.clone(), space: None, body: body.into() }
+    }
+
+    pub fn branch(condition: Exp, then: Comm, otherwise: Comm) -> Self {
+        Comm::If { condition, then: then.into(), otherwise: otherwise.into() }
+    }
+
+    /// `body`, where the guard holds.
+    pub fn guarded(guard: Vec<Nat>, body: Comm) -> Self {
+        if guard.is_empty() { body } else { Comm::branch(Exp::Guard(guard), body, Comm::SKIP) }
+    }
+
+    pub fn is_skip(&self) -> bool {
+        matches!(self, Comm::Seq(parts) if parts.iter().all(Comm::is_skip))
+    }
+
+    /// Makes every use of the variable a use of the place `to`.
+    pub(crate) fn redirect(&mut self, var: &Var, to: &Place) {
+        match self {
+            Comm::Seq(parts) => parts.iter_mut().for_each(|part| part.redirect(var, to)),
+            Comm::Assign(place, value) => {
+                place.redirect(var, to);
+                value.redirect(var, to);
+                if matches!(value, Exp::Read(source) if source == place) {
+                    *self = Comm::SKIP;
+                }
+            }
+            Comm::New { body, .. } | Comm::For { body, .. } => body.redirect(var, to),
+            Comm::Let { value, body, .. } => {
+                value.redirect(var, to);
+                body.redirect(var, to);
+            }
+            Comm::ParFor { out, body, .. } => {
+                out.redirect(var, to);
+                body.redirect(var, to);
+            }
+            Comm::If { condition, then: a, otherwise: b } | Comm::While { head: a, condition, body: b } => {
+                condition.redirect(var, to);
+                a.redirect(var, to);
+                b.redirect(var, to);
+            }
+            Comm::Prefetch(place) => place.redirect(var, to),
+        }
+    }
+}

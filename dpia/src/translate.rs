@@ -1,0 +1,272 @@
+//! Acceptor and continuation translation, from RISE's loop form to commands.
+//!
+//! `acceptor(e, A)` is a command that writes the value of `e` through `A`. `continuation(e, k)` is a
+//! command that makes the value of `e` readable and then runs `k` on it. Each calls the other where
+//! the access of a phrase changes.
+
+mod carry;
+mod window;
+
+use std::collections::HashMap;
+
+use rise::{Fold, Loop, Mode, Nat, Nest, Node, Prim, Program, Scalar, Symbol, Term, Type, Var};
+
+use crate::place::Slots;
+use crate::{Access, Comm, Error, Exp, PhraseType, Place, Procedure, Result, View};
+
+/// Translates a program in loop form, and checks the result.
+pub fn translate(program: &Program) -> Result<Procedure> {
+    let mut translator = Translator::default();
+    let inputs: Vec<Var> = program.params.iter().map(|param| Var::fresh(param.label(), param.ty.clone())).collect();
+    let output = Var::fresh("out", program.body.ty().clone());
+    let bindings: Vec<_> = program.params.iter().zip(&inputs).map(|(param, input)| (param, Exp::var(input))).collect();
+    let body = translator.bind_all(&bindings, Box::new(|t| t.acceptor(&program.body, &Place::of(&output))))?;
+    let constants = translator.constants.into_iter().map(|(_, var, values)| (var, values)).collect();
+    let procedure = Procedure { source: program.clone(), inputs, output, constants, body };
+    procedure.check().map_err(|error| Error(format!("the translation to DPIA is ill-typed: {error}")))?;
+    Ok(procedure)
+}
+
+#[derive(Default)]
+struct Translator {
+    /// What each RISE variable stands for. Opened variables are unique, so none is ever removed.
+    values: HashMap<Symbol, Exp>,
+    slots: Slots,
+    constants: Vec<(Term, Var, Vec<Scalar>)>,
+    windows: window::Windows,
+}
+
+type Continuation<'k, T> = Box<dyn FnOnce(&mut Translator, T) -> Result<Comm> + 'k>;
+type Rest<'k> = Box<dyn FnOnce(&mut Translator) -> Result<Comm> + 'k>;
+
+impl Translator {
+    fn acceptor(&mut self, term: &Term, out: &Place) -> Result<Comm> {
+        if let Some(nest) = Nest::open(term) {
+            let out = out.before(&nest.layout, &nest.source_shape());
+            return self.nest(&nest.loops, &out, &|t, slot| t.acceptor(&nest.body, slot));
+        }
+        if let Some(fold) = Fold::open(term) {
+            return self.fold_into(&fold, out);
+        }
+        if let Some((var, value, body)) = term.as_let() {
+            return self.let_in(&var, value, Box::new(|t| t.acceptor(&body, out)));
+        }
+        match term.as_prim() {
+            Some((Prim::If, [condition, then, otherwise])) => self.continuation(
+                condition,
+                Box::new(|t, test| Ok(Comm::branch(test, t.acceptor(then, out)?, t.acceptor(otherwise, out)?))),
+            ),
+            Some((Prim::Pair, parts)) => {
+                // Scalars first, so that they can read an array that is then updated in place.
+                let order = if parts[1].ty().holds_array() { [0, 1] } else { [1, 0] };
+                let each = order.into_iter().map(|which| self.acceptor(&parts[which], &out.field(which)));
+                Ok(Comm::Seq(each.collect::<Result<_>>()?))
+            }
+            Some((Prim::Array, elements)) if literals(term).is_none() => {
+                let each = elements.iter().zip(0..).map(|(element, i)| self.acceptor(element, &out.at(i)));
+                Ok(Comm::Seq(each.collect::<Result<_>>()?))
+            }
+            Some((Prim::Update, [array, value, position @ ..])) => self.update(array, value, position, out),
+            Some((Prim::While, [test, step, start])) => self.while_into(test, step, start, out),
+            Some((Prim::ToMem(_), [value])) => self.acceptor(value, out),
+            Some((Prim::Stream, [value])) => self.acceptor(value, &out.through(View::Streaming)),
+            Some((Prim::Prefetch, [element, value])) => self.prefetch(element, Box::new(|t| t.acceptor(value, out))),
+            _ => self.continuation(term, Box::new(|t, value| t.assign(out, &value))),
+        }
+    }
+
+    fn continuation(&mut self, term: &Term, k: Continuation<Exp>) -> Result<Comm> {
+        let (prim, args) = match term.node() {
+            Node::Var(symbol) => match self.values.get(symbol).cloned() {
+                Some(value) => return k(self, value),
+                None => return Err(Error(format!("`{symbol}` is not bound"))),
+            },
+            Node::Literal(value) => return k(self, Exp::Literal(*value)),
+            Node::Nat(value) => return k(self, Exp::Nat(value.clone())),
+            Node::Lambda(_) => return Err(Error("a function is left in the loop form".into())),
+            Node::Prim(prim, args) => (prim, args.as_slice()),
+        };
+        if let Some(guard) = term.as_guard() {
+            return k(self, Exp::Guard(guard));
+        }
+        if let Some(table) = self.constant(term) {
+            return k(self, table);
+        }
+        if let Some((var, value, body)) = term.as_let() {
+            return self.let_in(&var, value, Box::new(|t| t.continuation(&body, k)));
+        }
+        if let Some(fold) = Fold::open(term).filter(|fold| !fold.keeps_all) {
+            return self.fold(&fold, None, None, k);
+        }
+        match (prim, args) {
+            (Prim::ToMem(space), [value]) => self.store(value, *space, k),
+            (Prim::Window { slots, reuse }, [first, rows]) => self.window(slots, *reuse, index(first)?, rows, k),
+            (Prim::Prefetch, [element, value]) => self.prefetch(element, Box::new(|t| t.continuation(value, k))),
+            (Prim::Index, [array, position]) => {
+                let position = index(position)?.clone();
+                self.continuation(array, Box::new(|t, array| k(t, array.at(position))))
+            }
+            _ if matches!(PhraseType::of(term), PhraseType::Exp(_, Access::Write)) => self.store(term, None, k),
+            _ => self.continuations(args, Vec::new(), Box::new(|t, operands| k(t, combine(prim, operands)?))),
+        }
+    }
+
+    fn continuations(&mut self, terms: &[Term], mut done: Vec<Exp>, k: Continuation<Vec<Exp>>) -> Result<Comm> {
+        let Some((first, rest)) = terms.split_first() else { return k(self, done) };
+        let then = |t: &mut Self, value| {
+            done.push(value);
+            t.continuations(rest, done, k)
+        };
+        self.continuation(first, Box::new(then))
+    }
+
+    /// Writes the value to a new variable, and continues with that.
+    fn store(&mut self, value: &Term, space: Option<rise::AddressSpace>, k: Continuation<Exp>) -> Result<Comm> {
+        let var = Var::fresh(storage_name(value), value.ty().clone());
+        let body = Comm::Seq(vec![self.acceptor(value, &Place::of(&var))?, k(self, Exp::var(&var))?]);
+        Ok(Comm::New { var, space, body: body.into() })
+    }
+
+    fn let_in(&mut self, var: &Var, value: &Term, rest: Rest) -> Result<Comm> {
+        self.continuation(value, Box::new(|t, value| t.bind(var, value, rest)))
+    }
+
+    /// Gives the variable its value: scalars are evaluated now, and arrays stay where they are.
+    fn bind(&mut self, var: &Var, value: Exp, rest: Rest) -> Result<Comm> {
+        let mut lets = Vec::new();
+        let value = evaluate_scalars(var, value, &mut lets);
+        self.windows.name(var, &value);
+        self.values.insert(var.symbol.clone(), value);
+        let body = rest(self)?;
+        Ok(lets.into_iter().rfold(body, |body, (var, value)| Comm::Let { var, value, body: body.into() }))
+    }
+
+    fn bind_all(&mut self, bindings: &[(&Var, Exp)], rest: Rest) -> Result<Comm> {
+        let Some(((var, value), others)) = bindings.split_first() else { return rest(self) };
+        self.bind(var, value.clone(), Box::new(|t| t.bind_all(others, rest)))
+    }
+
+    /// One loop per dimension of `out`, around what `body` writes to the innermost slot.
+    fn nest(&mut self, loops: &[Loop], out: &Place, body: &dyn Fn(&mut Self, &Place) -> Result<Comm>) -> Result<Comm> {
+        let Some((over, inner)) = loops.split_first() else { return body(self, out) };
+        let slot = Var::fresh("slot", out.at(over.index()).ty());
+        self.slots.enter(&slot, out, over.index());
+        let known = self.slots.resolve(out).crop_guards();
+        let mut guards = self.slots.resolve(&Place::of(&slot)).crop_guards();
+        guards.retain(|guard| !known.contains(guard));
+        self.in_loop(over, &mut |t| t.nest(inner, &Place::of(&slot), body), |body, carries_state| {
+            let mut body = Comm::guarded(guards, body);
+            if carries_state {
+                body.redirect(&slot, &out.at(over.index()));
+                return Comm::For { over: over.clone(), body: body.into() };
+            }
+            Comm::ParFor { over: over.clone(), out: out.clone(), slot: slot.clone(), body: body.into() }
+        })
+    }
+
+    /// Translates a loop's body, and declares around the loop what windows keep across its
+    /// iterations. `build` is told whether any window does.
+    fn in_loop(
+        &mut self,
+        over: &Loop,
+        body: &mut dyn FnMut(&mut Self) -> Result<Comm>,
+        build: impl FnOnce(Comm, bool) -> Comm,
+    ) -> Result<Comm> {
+        let as_value = Exp::ClampIdx(over.extent().clone(), Exp::Nat(over.index()).into());
+        self.values.insert(over.var.symbol.clone(), as_value);
+        self.windows.enter(over, matches!(over.schedule.mode, Mode::Sequential | Mode::Unrolled));
+        let body = body(self)?;
+        let state = self.windows.leave();
+        Ok(state.declare_around(build(body, state.is_carried())))
+    }
+
+    /// Copies a readable value, element by element.
+    fn assign(&mut self, out: &Place, value: &Exp) -> Result<Comm> {
+        match value.ty() {
+            Type::Array(n, _) | Type::Vec(n, _) => {
+                let over = Loop::new("copy", n);
+                self.nest(std::slice::from_ref(&over), out, &|t, slot| t.assign(slot, &value.at(over.index())))
+            }
+            Type::Tuple(..) => {
+                let each = (0..2).map(|which| self.assign(&out.field(which), &value.field(which)));
+                Ok(Comm::Seq(each.collect::<Result<_>>()?))
+            }
+            _ => Ok(Comm::Assign(out.clone(), value.clone())),
+        }
+    }
+
+    /// The new value is set aside before `out` is touched, since `out` may be the old array.
+    fn update(&mut self, array: &Term, value: &Term, position: &[Term], out: &Place) -> Result<Comm> {
+        let (mut target, mut guards) = (out.clone(), Vec::new());
+        for (term, extent) in position.iter().zip(array.ty().shape()) {
+            let at = index(term)?;
+            guards.extend([at.clone(), extent - 1 - at]);
+            target = target.at(at);
+        }
+        let write = |t: &mut Self, value: Exp| {
+            Ok(Comm::Seq(vec![t.acceptor(array, out)?, Comm::guarded(guards, t.assign(&target, &value)?)]))
+        };
+        self.store(value, None, Box::new(write))
+    }
+
+    fn prefetch(&mut self, element: &Term, rest: Rest) -> Result<Comm> {
+        let hint = |t: &mut Self, element| match element {
+            Exp::Read(place) if !place.ty().holds_array() => Ok(Comm::Seq(vec![Comm::Prefetch(place), rest(t)?])),
+            _ => rest(t),
+        };
+        self.continuation(element, Box::new(hint))
+    }
+
+    /// The table that holds an array of literals.
+    fn constant(&mut self, term: &Term) -> Option<Exp> {
+        if let Some((_, var, _)) = self.constants.iter().find(|(known, ..)| known == term) {
+            return Some(Exp::var(var));
+        }
+        let (values, var) = (literals(term)?, Var::fresh("table", term.ty().clone()));
+        self.constants.push((term.clone(), var.clone(), values));
+        Some(Exp::var(&var))
+    }
+}
+
+fn combine(prim: &Prim, operands: Vec<Exp>) -> Result<Exp> {
+    Ok(match (prim, operands.as_slice()) {
+        (Prim::Op(op), _) => Exp::Op(*op, operands),
+        (Prim::If, [condition, a, b]) => Exp::choice(condition.clone(), a.clone(), b.clone()),
+        (Prim::Pair, [a, b]) => Exp::Pair([a.clone(), b.clone()].into()),
+        (Prim::Fst, [pair]) => pair.field(0),
+        (Prim::Snd, [pair]) => pair.field(1),
+        (Prim::ClampIdx(n), [value]) => Exp::ClampIdx(n.clone(), value.clone().into()),
+        _ => return Err(Error(format!("{prim:?} is not part of the loop form"))),
+    })
+}
+
+/// `value`, with each scalar in it replaced by a variable that `lets` defines.
+fn evaluate_scalars(var: &Var, value: Exp, lets: &mut Vec<(Var, Exp)>) -> Exp {
+    match &var.ty {
+        Type::Tuple(first, second) => {
+            let mut part = |which, ty: &Type| evaluate_scalars(&Var::fresh(var.label(), ty.clone()), value.field(which), lets);
+            Exp::Pair([part(0, first), part(1, second)].into())
+        }
+        Type::Scalar(_) | Type::Idx(_) => {
+            lets.push((var.clone(), value));
+            Exp::var(var)
+        }
+        _ => value,
+    }
+}
+
+fn index(term: &Term) -> Result<&Nat> {
+    term.as_nat().ok_or_else(|| Error("a position is not an index expression, as the loop form needs".into()))
+}
+
+fn literals(term: &Term) -> Option<Vec<Scalar>> {
+    let (Prim::Array, elements) = term.as_prim()? else { return None };
+    let each = elements.iter().map(|element| element.as_literal().map(|value| vec![value]).or_else(|| literals(element)));
+    Some(each.collect::<Option<Vec<_>>>()?.concat())
+}
+
+/// A stage's loops are named after it, so its first loop tells what to call its memory.
+fn storage_name(value: &Term) -> String {
+    let first_loop = value.as_prim().and_then(|(_, args)| args.last()?.labels().next());
+    first_loop.and_then(|name| name.rsplit_once('.')).map_or("tmp", |(stage, _)| stage).into()
+}

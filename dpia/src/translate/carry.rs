@@ -1,0 +1,135 @@
+//! Loops that carry a value from one iteration to the next: folds and `while`.
+
+use rise::{Fold, Mode, Prim, Term, Type, Var};
+
+use super::{Continuation, Translator};
+use crate::storage::{self, Carry};
+use crate::{Comm, Error, Exp, Place, Result};
+
+/// One iteration, translated before it is known where the old and the new value will live.
+struct Step {
+    old: Var,
+    new: Var,
+    body: Comm,
+}
+
+impl Translator {
+    pub(super) fn fold_into(&mut self, fold: &Fold, out: &Place) -> Result<Comm> {
+        match fold.keeps_all {
+            true => self.fold(fold, None, Some(out), Box::new(|_, _| Ok(Comm::SKIP))),
+            false => self.fold(fold, self.home(out), None, Box::new(|t, result| t.move_to(out, &result))),
+        }
+    }
+
+    /// The accumulator lives in `home` if it can. Each new one is also copied to `history`.
+    pub(super) fn fold(
+        &mut self,
+        fold: &Fold,
+        home: Option<&Place>,
+        history: Option<&Place>,
+        k: Continuation<Exp>,
+    ) -> Result<Comm> {
+        let over = &fold.over;
+        if matches!(over.schedule.mode, Mode::Vector | Mode::Parallel) {
+            return Err(Error(format!("the steps of fold `{}` depend on each other: it can only run in order", over.name())));
+        }
+        let own = Var::fresh(fold.acc.label(), fold.acc.ty.clone());
+        let both = Var::fresh(fold.acc.label(), Type::array(2, fold.acc.ty.clone()));
+        let single = home.cloned().unwrap_or_else(|| Place::of(&own));
+        let mut swaps = false;
+        let mut body = |t: &mut Self| {
+            let step = t.step(&fold.acc, &fold.step)?;
+            let carry = storage::choose(&step.body, &step.old, &step.new, &rise::Facts::default().with_var(&over.var));
+            swaps = carry == Carry::Swap;
+            let (body, latest) = if swaps {
+                let [old, new] = [0, 1].map(|ahead| Place::of(&both).at((over.index() + ahead) % 2));
+                (step.between(&old, &new), new)
+            } else {
+                (t.overwrite(step, carry, &single)?, single.clone())
+            };
+            Ok(match history {
+                Some(all) => Comm::Seq(vec![body, t.assign(&all.at(over.index()), &Exp::Read(latest))?]),
+                None => body,
+            })
+        };
+        let repeat = self.in_loop(over, &mut body, |body, _| Comm::For { over: over.clone(), body: body.into() })?;
+        let (first, last) = match swaps {
+            true => (Place::of(&both).at(0), Place::of(&both).at(over.extent() % 2)),
+            false => (single.clone(), single),
+        };
+        let whole = Comm::Seq(vec![self.acceptor(&fold.init, &first)?, repeat, k(self, Exp::Read(last))?]);
+        Ok(if home.is_some() && !swaps { whole } else { Comm::declare(&first.root, whole) })
+    }
+
+    pub(super) fn while_into(&mut self, test: &Term, step: &Term, start: &Term, out: &Place) -> Result<Comm> {
+        let (Some((tested, test)), Some((state, step))) = (test.open(), step.open()) else {
+            return Err(Error("the functions of `while` are not written out, as the loop form needs".into()));
+        };
+        let (own, again) = (Var::fresh(state.label(), state.ty.clone()), Var::fresh("again", Type::BOOL));
+        let home = self.home(out);
+        let place = home.cloned().unwrap_or_else(|| Place::of(&own));
+        let first = self.acceptor(start, &place)?;
+
+        self.windows.enter_opaque();
+        let head = self.bind(&tested, Exp::Read(place.clone()), Box::new(|t| t.acceptor(&test, &Place::of(&again))))?;
+        let step = self.step(&state, &step)?;
+        self.windows.leave();
+        let carry = storage::choose(&step.body, &step.old, &step.new, &rise::Facts::default());
+        let body = self.overwrite(step, carry, &place)?;
+
+        let repeat = Comm::While { head: head.into(), condition: Exp::var(&again), body: body.into() };
+        let whole = Comm::Seq(vec![first, Comm::declare(&again, repeat), self.move_to(out, &Exp::Read(place))?]);
+        Ok(if home.is_some() { whole } else { Comm::declare(&own, whole) })
+    }
+
+    /// `out`, if an accumulator may live there: it must hold arrays and give back all that is written.
+    fn home<'p>(&self, out: &'p Place) -> Option<&'p Place> {
+        let whole = self.slots.resolve(out);
+        (out.ty().holds_array() && !whole.is_cropped() && !whole.is_streaming()).then_some(out)
+    }
+
+    fn move_to(&mut self, out: &Place, value: &Exp) -> Result<Comm> {
+        if matches!(value, Exp::Read(place) if place == out) { Ok(Comm::SKIP) } else { self.assign(out, value) }
+    }
+
+    fn step(&mut self, acc: &Var, step: &Term) -> Result<Step> {
+        let (old, new) = (Var::fresh("old", acc.ty.clone()), Var::fresh("new", acc.ty.clone()));
+        let body = self.guarded_step(acc, step, &old, &new)?;
+        Ok(Step { old, new, body })
+    }
+
+    /// Guards stay outermost, where they can become the loop's bounds.
+    fn guarded_step(&mut self, acc: &Var, step: &Term, old: &Var, new: &Var) -> Result<Comm> {
+        if step.as_var() == Some(&acc.symbol) {
+            return self.assign(&Place::of(new), &Exp::var(old));
+        }
+        if let Some((Prim::If, [condition, then, otherwise])) = step.as_prim()
+            && let Some(guard) = condition.as_guard().filter(|_| !condition.mentions(&acc.symbol))
+        {
+            let (then, otherwise) = (self.guarded_step(acc, then, old, new)?, self.guarded_step(acc, otherwise, old, new)?);
+            return Ok(Comm::branch(Exp::Guard(guard), then, otherwise));
+        }
+        // A binder may occur only once in a procedure, and the branches above share `acc`.
+        let own = Var::fresh(acc.label(), acc.ty.clone());
+        let step = step.substitute(acc, &own.term());
+        self.bind(&own, Exp::var(old), Box::new(|t| t.acceptor(&step, &Place::of(new))))
+    }
+
+    /// The step as a command that leaves the new value where it found the old one.
+    fn overwrite(&mut self, step: Step, carry: Carry, place: &Place) -> Result<Comm> {
+        if carry == Carry::InPlace {
+            return Ok(step.between(place, place));
+        }
+        let aside = step.new.clone();
+        let copy_back = self.assign(place, &Exp::var(&aside))?;
+        Ok(Comm::declare(&aside, Comm::Seq(vec![step.between(place, &Place::of(&aside)), copy_back])))
+    }
+}
+
+impl Step {
+    fn between(mut self, old: &Place, new: &Place) -> Comm {
+        self.body.redirect(&self.old, old);
+        self.body.redirect(&self.new, new);
+        self.body
+    }
+}
