@@ -1,1 +1,16 @@
+//! Rewrite rules for RISE terms, each with its side conditions.
+//!
+//! [`to_loop_form`] takes a program to the form in which each rule of [`schedule`] is one equation.
 
+mod context;
+mod labels;
+mod loop_form;
+pub mod outline;
+mod reads;
+pub mod schedule;
+mod simplify;
+mod terms;
+
+pub use context::{Context, Refusal, Rewritten};
+pub use loop_form::{to_loop_form, without_vectors};
+pub use simplify::simplify;

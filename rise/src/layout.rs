@@ -56,6 +56,19 @@ impl Layout {
         }))
     }
 
+    /// The layout of each row, if the steps leave the first dimension alone.
+    pub fn of_rows(&self) -> Option<Self> {
+        let steps = self.0.iter().cloned().map(|mut step| {
+            match &mut step {
+                Step::Permute(order) if order[0] == 0 => *order = order[1..].iter().map(|d| d - 1).collect(),
+                Step::Merge { dim, .. } | Step::Split { dim, .. } if *dim > 0 => *dim -= 1,
+                _ => return None,
+            }
+            Some(step)
+        });
+        steps.collect::<Option<Vec<_>>>().map(Self::new)
+    }
+
     #[must_use]
     pub fn map_sizes(&self, size: &impl Fn(&Nat) -> Nat) -> Self {
         Self::new(self.0.iter().map(|step| match step {

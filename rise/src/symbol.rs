@@ -27,6 +27,12 @@ impl Symbol {
         &self.label
     }
 
+    /// The same variable under another label.
+    #[must_use]
+    pub fn relabelled(&self, label: impl Into<Arc<str>>) -> Self {
+        Self { id: self.id, label: label.into() }
+    }
+
     pub(crate) fn bound(index: u32, label: Arc<str>) -> Self {
         Self { id: index.into(), label }
     }

@@ -204,6 +204,15 @@ impl Term {
         }
     }
 
+    /// Whether some binder in it has this label.
+    pub fn binds(&self, label: &str) -> bool {
+        match self.node() {
+            Node::Lambda(binder) => *binder.label == *label || binder.body.binds(label),
+            Node::Prim(_, args) => args.iter().any(|arg| arg.binds(label)),
+            _ => false,
+        }
+    }
+
     /// Puts `value` for `var`. A `let` stays around the term if an index expression needs the variable.
     #[must_use]
     pub fn substitute(&self, var: &Var, value: &Term) -> Self {

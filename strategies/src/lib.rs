@@ -1,1 +1,103 @@
+//! ELEVATE strategies: the combinators, the strategy language and the schedule library.
 
+mod auto;
+mod directives;
+pub mod elevate;
+mod plan;
+mod predicates;
+mod resolve;
+mod run;
+
+use std::path::Path;
+
+use rewrite::{Context, Refusal};
+use rise::{Diagnostic, FloatMode, Module, Program, Sizes, StrategyExpr, StrategyForm, Var};
+
+use elevate::Stop;
+use resolve::Resolver;
+use run::Runner;
+
+/// A strategy whose names are all known.
+pub struct Strategy<'m> {
+    module: &'m Module,
+    /// The file that the strategy was read from, if it has its own.
+    file: Option<Module>,
+    expr: StrategyExpr,
+}
+
+/// What a strategy may know about the compilation.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Sizes to fix. They are put in after the strategy has run.
+    pub sizes: Sizes,
+    pub floats: FloatMode,
+    pub vector_bytes: usize,
+    pub vector_registers: usize,
+    pub trace: bool,
+}
+
+/// A program in loop form, ready for translation.
+#[derive(Clone, Debug)]
+pub struct Scheduled {
+    pub program: Program,
+    /// The steps taken, if [`Settings::trace`] asked for them.
+    pub trace: String,
+}
+
+impl<'m> Strategy<'m> {
+    /// `spec` is an expression over the module's strategies, or a `.rise` file whose last strategy is meant.
+    pub fn resolve(spec: &str, module: &'m Module) -> Result<Self, Diagnostic> {
+        let path = Path::new(spec);
+        let strategy = if path.extension().is_some_and(|extension| extension == "rise") {
+            let file = Module::load(path)?;
+            let last = file.strategies().last().ok_or_else(|| Diagnostic::new(format!("{spec} defines no strategy")))?;
+            let expr = StrategyExpr { form: StrategyForm::Name(last.name.clone()), span: last.span.clone() };
+            Self { module, file: Some(file), expr }
+        } else {
+            Self { module, file: None, expr: rise::parse_strategy("--strategy", spec)? }
+        };
+        strategy.resolver(16, 32).resolve(&strategy.expr)?;
+        Ok(strategy)
+    }
+
+    /// Rewrites the program, lowers what is still high-level, and fixes the sizes.
+    pub fn apply(&self, program: &Program, settings: &Settings) -> Result<Scheduled, Diagnostic> {
+        program.check_sizes(&settings.sizes).map_err(Diagnostic::new)?;
+        let element_bytes = program.body.ty().leaves().first().map_or(4, |leaf| leaf.element.bytes());
+        let lanes = (settings.vector_bytes / element_bytes).max(1);
+        let plan = self.resolver(lanes as i64, settings.vector_registers as i64).resolve(&self.expr)?;
+
+        let context = Context::new(program, settings.floats, &settings.sizes);
+        let mut runner = Runner::new(program, settings);
+        let term = runner.run(&plan, &program.body, &context).map_err(|(Stop::Fail(why) | Stop::Error(why))| why)?;
+        let term = runner.lower(&term, &context);
+        if runner.scheduled {
+            rewrite::schedule::check_marks(&term).map_err(|Refusal(why)| Diagnostic::new(why).at(&plan.span))?;
+        }
+
+        let fixed = checked(&program.with_body(term), settings, "lowering")?;
+        let finished = rewrite::schedule::finish(&fixed.body, &Context::new(&fixed, settings.floats, &Sizes::new()));
+        Ok(Scheduled { program: checked(&fixed.with_body(finished), settings, "finishing")?, trace: runner.trace })
+    }
+
+    fn resolver(&self, lanes: i64, registers: i64) -> Resolver<'_> {
+        Resolver::new(&[self.module].into_iter().chain(&self.file).collect::<Vec<_>>(), lanes, registers)
+    }
+}
+
+/// The loops and stages of a program in loop form, with the names that directives take.
+pub fn outline(program: &Program) -> String {
+    rewrite::outline::render(&rewrite::outline::outline(&program.body))
+}
+
+/// The program with its sizes fixed. It is type-checked, so that a faulty `step` is named at once.
+fn checked(program: &Program, settings: &Settings, step: &str) -> Result<Program, Diagnostic> {
+    let mut fixed = program.specialise(&settings.sizes).map_err(Diagnostic::new)?;
+    let Err(fault) = fixed.verify() else { return Ok(fixed) };
+    // In loop form, vectors have become arrays.
+    fixed.params = fixed.params.into_iter().map(|param| Var { ty: rewrite::without_vectors(&param.ty), ..param }).collect();
+    match fixed.verify() {
+        Ok(()) => Ok(fixed),
+        Err(_) => Err(Diagnostic::new(format!("internal error: the program is ill-typed after {step}: {fault}"))),
+    }
+}

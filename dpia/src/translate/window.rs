@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use rise::{Facts, Layout, Loop, Mode, Nat, Nest, Node, Op, Prim, Reuse, Scalar, Step, Symbol, Term, Type, Var};
+use rise::{Facts, Loop, Mode, Nat, Nest, Node, Op, Prim, Reuse, Scalar, Symbol, Term, Type, Var};
 
 use super::{Continuation, Translator};
 use crate::{Comm, Exp, Place, Result, View};
@@ -172,15 +172,7 @@ impl State {
 /// Row `index` of a nest whose first loop makes one row per iteration.
 fn row_at(rows: &Term, index: &Nat) -> Option<Term> {
     let mut nest = Nest::open(rows).filter(|nest| !nest.loops.is_empty())?;
-    let steps = nest.layout.steps().iter().cloned().map(|mut step| {
-        match &mut step {
-            Step::Permute(order) if order[0] == 0 => *order = order[1..].iter().map(|dim| dim - 1).collect(),
-            Step::Merge { dim, .. } | Step::Split { dim, .. } if *dim > 0 => *dim -= 1,
-            _ => return None,
-        }
-        Some(step)
-    });
-    nest.layout = Layout::new(steps.collect::<Option<Vec<_>>>()?);
+    nest.layout = nest.layout.of_rows()?;
     let over = nest.loops.remove(0);
     Some(nest.close().substitute_indices(&[(over.var.symbol, index.clone())]))
 }

@@ -1,0 +1,83 @@
+//! The way into the loop form, where only nests, folds, indexing, `let` and scalar operations remain.
+
+mod definitions;
+
+use rise::{Atom, Fold, Loop, Nat, NatOp, Nest, Node, Prim, Term, Type, Var};
+
+use crate::labels::{hinted_loop, is_named, name_all, unnamed};
+use crate::reads::map_indexing;
+use crate::schedule::{split_fold, split_nest};
+use crate::{Context, simplify};
+
+/// An equal term in loop form, with every loop and stage named. Vectors become arrays.
+pub fn to_loop_form(term: &Term, context: &Context) -> Term {
+    let fused = simplify(&unfold(term), context);
+    let unflattened = unflatten(&fused, context);
+    name_all(&if unflattened == fused { fused } else { simplify(&unflattened, context) })
+}
+
+/// The type as the loop form has it.
+pub fn without_vectors(ty: &Type) -> Type {
+    match ty {
+        Type::Array(n, element) | Type::Vec(n, element) => Type::array(n, without_vectors(element)),
+        Type::Tuple(a, b) => Type::tuple(without_vectors(a), without_vectors(b)),
+        Type::Function(a, b) => Type::function(without_vectors(a), without_vectors(b)),
+        _ => ty.clone(),
+    }
+}
+
+/// Replaces each high-level primitive by its definition.
+fn unfold(term: &Term) -> Term {
+    let plain = |var: Var| Var { ty: without_vectors(&var.ty), ..var };
+    if let Some((var, body)) = term.open() {
+        return Term::lambda(&plain(var), unfold(&body));
+    }
+    match term.node() {
+        Node::Var(symbol) => plain(Var { symbol: symbol.clone(), ty: term.ty().clone() }).term(),
+        Node::Prim(prim, args) => {
+            let args: Vec<Term> = args.iter().map(unfold).collect();
+            definitions::define(prim, &args, &without_vectors(term.ty())).unwrap_or_else(|| Term::prim(prim.clone(), args))
+        }
+        _ => term.clone(),
+    }
+}
+
+/// A new loop that divides its index, as one over a `join` does, becomes two loops that need not.
+fn unflatten(term: &Term, context: &Context) -> Term {
+    let halves = |over: &Loop, body: &Term, fallback: &str| {
+        let divisor = (!is_named(over.name()) && over.schedule == Default::default()).then(|| divisor_in(over, body, context))??;
+        let half = |extent: &Nat| hinted_loop(&unnamed(over.name()), extent, fallback);
+        Some([half(&over.extent().exact_div(&divisor)?), half(&divisor)])
+    };
+    let split = match (Nest::open(term), Fold::open(term)) {
+        (Some(nest), _) => (0..nest.loops.len()).find_map(|at| Some(split_nest(nest.clone(), at, halves(&nest.loops[at], &nest.body, "i")?))),
+        (_, Some(fold)) if !fold.keeps_all => halves(&fold.over, &fold.step, "r").map(|halves| split_fold(fold, halves)),
+        _ => None,
+    };
+    match split {
+        Some(split) => unflatten(&simplify(&split, context), context),
+        None if term.contains(&|prim| matches!(prim, Prim::Nest(..) | Prim::Fold(..))) => context.map(term, unflatten),
+        None => term.clone(),
+    }
+}
+
+/// A proper divisor of the loop's extent by which `body` divides the loop's index.
+fn divisor_in(over: &Loop, body: &Term, context: &Context) -> Option<Nat> {
+    let mut found = None;
+    let mut note = |atom: &Atom| {
+        if let Atom::Binary(NatOp::Div | NatOp::Mod, value, divisor) = atom
+            && *value == over.index()
+            && !divisor.is(1)
+            && context.facts.proves_nonnegative(divisor)
+            && over.extent().exact_div(divisor).is_some_and(|rows| !rows.is(1) && context.facts.proves_nonnegative(&rows))
+            && !over.extent().is(0)
+        {
+            found.get_or_insert(divisor.clone());
+        }
+    };
+    map_indexing(body, &context.facts, &[], &|term| term.mentions(&over.var.symbol), &mut |read, term| {
+        read.indices.iter().chain(term.as_nat()).for_each(|index| index.for_each_atom(&mut note));
+        Some(term.clone())
+    });
+    found
+}

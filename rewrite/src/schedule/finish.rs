@@ -1,0 +1,42 @@
+//! The last rewrites, once the sizes are in: tails are peeled, and unrolled scalar folds expanded.
+
+use rise::{Fold, Loop, Mode, Nest, Tail, Term};
+
+use crate::{Context, simplify};
+
+/// An unrolled fold that would grow past this many nodes is left for the translation to unroll.
+const MAX_EXPANSION: u64 = 2000;
+
+pub fn finish(term: &Term, context: &Context) -> Term {
+    simplify(&expand(&simplify(term, context), context), context)
+}
+
+fn expand(term: &Term, context: &Context) -> Term {
+    let term = context.map(term, expand);
+    if let Some(mut nest) = Nest::open(&term) {
+        while let Some(at) = nest.loops.iter().rposition(|over| over.schedule.tail == Tail::Peel) {
+            nest = nest.cut(at + 1);
+            nest.body = peel(&mut nest.loops[at], &nest.body);
+        }
+        return nest.close();
+    }
+    let Some(mut fold) = Fold::open(&term) else { return term };
+    if fold.over.schedule.tail == Tail::Peel {
+        fold.step = peel(&mut fold.over, &fold.step);
+    }
+    // With its steps side by side, constant weights fold: `0 * x` goes, and `1 * x` is `x`.
+    match fold.over.extent().as_constant().filter(|_| fold.over.schedule.mode == Mode::Unrolled) {
+        Some(count) if !fold.keeps_all && !fold.acc.ty.holds_array() && fold.step.size().saturating_mul(count.unsigned_abs()) <= MAX_EXPANSION => {
+            (0..count).fold(fold.init, |acc, index| {
+                Term::let_in(&fold.acc, acc, fold.step.substitute_indices(&[(fold.over.var.symbol.clone(), index.into())]))
+            })
+        }
+        _ => fold.close(),
+    }
+}
+
+/// `e = if o < last then e else e`: in the first branch, the tile is known to be whole.
+fn peel(over: &mut Loop, body: &Term) -> Term {
+    over.schedule.tail = Tail::Mask;
+    Term::if_else(Term::guard(&[over.extent() - 2 - over.index()]), body.clone(), body.clone())
+}

@@ -1,0 +1,83 @@
+//! Marking how a loop runs. A mark does not change what the loop computes.
+
+use rise::{Fold, Loop, Mode, Nest, Term};
+
+use super::{Site, map_loops, partials};
+use crate::{Context, Rewritten, refuse};
+
+/// The longest loop that can be unrolled or run as one vector.
+const MAX_EXPANDED: i64 = 1024;
+
+/// Runs the iterations of a map on all threads.
+pub fn parallel(term: &Term, name: &str, context: &Context) -> Rewritten {
+    mark(term, name, Mode::Parallel, context)
+}
+
+/// Runs the iterations of a map in the lanes of a vector. A fold becomes a tree of such maps.
+pub fn vectorize(term: &Term, name: &str, context: &Context) -> Rewritten {
+    mark(term, name, Mode::Vector, context)
+}
+
+pub fn unroll(term: &Term, name: &str, context: &Context) -> Rewritten {
+    mark(term, name, Mode::Unrolled, context)
+}
+
+fn mark(term: &Term, name: &str, mode: Mode, context: &Context) -> Rewritten {
+    let marked = map_loops(term, name, context, &mut |mut site, context| {
+        let (extent, old) = (site.over().extent(), site.over().schedule.mode);
+        if old != Mode::Sequential && old != mode {
+            refuse!("`{name}` is already {}", adjective(old));
+        }
+        let length = context.known(extent);
+        match (mode, length) {
+            (Mode::Parallel, _) | (_, Some(..=MAX_EXPANDED)) => {}
+            (_, Some(length)) => refuse!("`{name}` has {length} iterations, and the limit is {MAX_EXPANDED}: split it first"),
+            (_, None) => refuse!("the extent of `{name}`, {extent}, is not known at compile time: split it first"),
+        }
+        match (site, mode) {
+            (Site::Fold(_), Mode::Parallel) => {
+                refuse!("each step of fold `{name}` needs the one before: `rfactor({name})` makes it a map")
+            }
+            (Site::Fold(fold), Mode::Vector) => partials::as_tree(&fold, length.unwrap_or(0), context),
+            (unmarked, _) => {
+                site = unmarked;
+                site.over_mut().schedule.mode = mode;
+                Ok(site.close())
+            }
+        }
+    })?;
+    check_marks(&marked).map(|()| marked)
+}
+
+/// Threads and lanes can each be given out once, and lanes only further in than threads.
+pub fn check_marks(term: &Term) -> Rewritten<()> {
+    check_nesting(term, None)
+}
+
+fn check_nesting(term: &Term, outer: Option<&Loop>) -> Rewritten<()> {
+    let Some(nest) = Nest::open(term) else {
+        let children = Fold::open(term).map(|fold| [fold.init, fold.step]);
+        return match children {
+            Some(children) => children.iter().try_for_each(|child| check_nesting(child, outer)),
+            None => term.try_map_children(|child, _| check_nesting(child, outer).map(|()| child.clone())).map(drop),
+        };
+    };
+    let mut outer = outer;
+    for over in nest.loops.iter().filter(|over| matches!(over.schedule.mode, Mode::Vector | Mode::Parallel)) {
+        if let Some(outer) = outer.filter(|outer| (outer.schedule.mode, over.schedule.mode) != (Mode::Parallel, Mode::Vector)) {
+            let [inside, around] = [over, outer].map(|each| format!("{} loop `{}`", adjective(each.schedule.mode), each.name()));
+            refuse!("{inside} would be inside {around}");
+        }
+        outer = Some(over);
+    }
+    check_nesting(&nest.body, outer)
+}
+
+pub(super) fn adjective(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Sequential => "sequential",
+        Mode::Unrolled => "unrolled",
+        Mode::Vector => "vectorised",
+        Mode::Parallel => "parallel",
+    }
+}

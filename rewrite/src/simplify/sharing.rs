@@ -1,0 +1,170 @@
+//! Which `let`s stay.
+//!
+//! A view computes nothing and is always inlined. A computed array that has no name moves into its
+//! reader if no element is then computed twice. Everything else is kept, so work never grows.
+
+use rise::{Atom, Facts, Nat, NatOp, Nest, Node, Prim, Symbol, Term, Type, Var};
+
+use super::{MAX_COPIED_INDEX, as_nat, simplify};
+use crate::Context;
+use crate::labels::is_named;
+use crate::reads::{map_reads, reads};
+use crate::terms::{bind, is_constant, is_plain_nest};
+
+/// A larger view is stored, since each use would copy it.
+const MAX_VIEW_SIZE: u64 = 120;
+/// Arrays of up to this many constants are computed at compile time.
+const MAX_TABLE: i64 = 256;
+
+/// `let var = value in body`, for a simplified value.
+pub(super) fn simplify_let(var: &Var, value: &Term, body: &Term, context: &Context) -> Term {
+    if !body.mentions(&var.symbol) {
+        return simplify(body, context);
+    }
+    if let Some(dissolved) = dissolve(var, value, body, context) {
+        return dissolved;
+    }
+    let body = simplify(body, &context.with(context.facts.with_var(var)));
+    if !body.mentions(&var.symbol) {
+        return body;
+    }
+    let named = is_named(var.label());
+    if body.as_var() == Some(&var.symbol) && !(named && var.ty.holds_array()) {
+        return value.clone();
+    }
+    let moved = match Nest::open(value) {
+        _ if named => None,
+        Some(nest) if is_plain_nest(value) => {
+            (1..=nest.loops.len()).rev().find_map(|rank| move_to_reader(var, value, rank, &body, &[], &context.facts))
+        }
+        _ if var.ty.holds_array() || matches!(var.ty, Type::Idx(_)) => None,
+        _ => is_used_once_outside_loops(&var.symbol, &body).then(|| body.substitute(var, value)),
+    };
+    moved.map_or_else(|| Term::let_in(var, value.clone(), body), |term| simplify(&term, context))
+}
+
+/// The rules that need not see the body simplified.
+fn dissolve(var: &Var, value: &Term, body: &Term, context: &Context) -> Option<Term> {
+    let inline = |value: &Term| Some(simplify(&body.substitute(var, value), context));
+    if let Type::Idx(_) = var.ty {
+        let index = context.facts.simplify(as_nat(value)?.as_nat()?);
+        let values = [(var.symbol.clone(), index.clone())];
+        return (index.complexity() <= MAX_COPIED_INDEX).then(|| simplify(&body.substitute_indices(&values), context));
+    }
+    if view_size(value).is_some_and(|size| size <= MAX_VIEW_SIZE) {
+        return inline(value);
+    }
+    if let Some(table) = table(value) {
+        return inline(&table);
+    }
+    let rest = |value: Term| Term::let_in(var, value, body.clone());
+    let opened = match value.as_prim()? {
+        (Prim::Let, _) if var.ty.as_scalar().is_none() => {
+            let (inner, first, second) = value.as_let()?;
+            Term::let_in(&inner, first.clone(), rest(second))
+        }
+        (Prim::Pair, [a, b]) => {
+            let label = |part: &str| if is_named(var.label()) { format!("{}.{part}", var.label()) } else { var.label().into() };
+            bind(&label("fst"), a.clone(), |a| {
+                bind(&label("snd"), b.clone(), |b| body.substitute(var, &Term::prim(Prim::Pair, [a, b])))
+            })
+        }
+        (Prim::If, [condition, a, b])
+            if var.ty.holds_array() && view_size(a)? + view_size(b)? + 2 <= MAX_VIEW_SIZE =>
+        {
+            bind("_condition", condition.clone(), |c| body.substitute(var, &Term::if_else(c, a.clone(), b.clone())))
+        }
+        _ => return None,
+    };
+    Some(simplify(&opened, context))
+}
+
+/// The size of a term that only selects and rearranges.
+fn view_size(term: &Term) -> Option<u64> {
+    if is_constant(term) || term.as_guard().is_some() {
+        return Some(1);
+    }
+    let Node::Prim(prim, args) = term.node() else {
+        return term.open().map_or(Some(1), |(_, body)| view_size(&body));
+    };
+    let selects = matches!(prim, Prim::Index | Prim::Pair | Prim::Fst | Prim::Snd | Prim::ClampIdx(_) | Prim::If | Prim::Let);
+    if !selects && !is_plain_nest(term) {
+        return None;
+    }
+    args.iter().try_fold(1, |size, arg| Some(size + view_size(arg)?))
+}
+
+fn table(value: &Term) -> Option<Term> {
+    let [leaf] = value.ty().leaves().try_into().ok()?;
+    let is_small = leaf.length().as_constant().is_some_and(|length| (1..=MAX_TABLE).contains(&length));
+    (is_small && value.is_closed() && is_plain_nest(value)).then(|| rise::constant_value(value))?.filter(is_constant)
+}
+
+fn is_used_once_outside_loops(symbol: &Symbol, term: &Term) -> bool {
+    let Some((prim, args)) = term.as_prim() else { return term.as_var().is_some() };
+    let mut users = args.iter().filter(|arg| arg.mentions(symbol));
+    match (users.next(), users.next()) {
+        (Some(only), None) => match only.open() {
+            Some((_, body)) => *prim == Prim::Let && is_used_once_outside_loops(symbol, &body),
+            None => is_used_once_outside_loops(symbol, only),
+        },
+        _ => false,
+    }
+}
+
+/// Computes `value[p]` at the outermost place in `term` where all reads of `var` agree on their first
+/// `rank` indices `p`. Each of the `loops` passed on the way must follow from `p`.
+fn move_to_reader(var: &Var, value: &Term, rank: usize, term: &Term, loops: &[Var], facts: &Facts) -> Option<Term> {
+    if let Some((index, body)) = term.open() {
+        let loops = [loops, std::slice::from_ref(&index)].concat();
+        return Some(Term::lambda(&index, move_to_reader(var, value, rank, &body, &loops, &facts.with_var(&index))?));
+    }
+    let all = reads(term, &var.symbol, facts);
+    let position = all.first()?.indices.get(..rank)?;
+    if all.iter().any(|read| read.indices.get(..rank) != Some(position)) {
+        return None;
+    }
+    if !position.iter().any(|index| all[0].varies(index)) {
+        let part = Var::fresh(var.label(), var.ty.element(rank)?.clone());
+        let rest = map_reads(term, &var.symbol, facts, &mut |read, _| Some(part.term().at(&read.indices[rank..])))?;
+        return determines(position, loops, facts).then(|| Term::let_in(&part, value.at(position), rest));
+    }
+    if let Some((inner, first, body)) = term.as_let().filter(|(_, first, _)| !first.mentions(&var.symbol)) {
+        let body = move_to_reader(var, value, rank, &body, loops, &facts.with_var(&inner))?;
+        return Some(Term::let_in(&inner, first.clone(), body));
+    }
+    let term = Nest::open(term).filter(|nest| nest.loops.len() > 1).map_or(term.clone(), |nest| nest.cut(1).close());
+    if let Some((Prim::While, _)) = term.as_prim() {
+        return None;
+    }
+    let child = |child: &Term, facts: &Facts| match child.mentions(&var.symbol) {
+        true => move_to_reader(var, value, rank, child, loops, facts).ok_or(()),
+        false => Ok(child.clone()),
+    };
+    term.try_map_with_facts(facts, child).ok()
+}
+
+/// Whether no two iterations of the loops give the same position.
+fn determines(position: &[Nat], loops: &[Var], facts: &Facts) -> bool {
+    let mut known = position.to_vec();
+    for remainder in position {
+        if let Some(Atom::Binary(NatOp::Mod, _, divisor)) = remainder.as_atom() {
+            known.extend(position.iter().map(|quotient| facts.simplify(&(quotient * divisor + remainder))));
+        }
+    }
+    let repeats = |var: &&Var| matches!(&var.ty, Type::Idx(extent) if !extent.is(1));
+    let mut open: Vec<&Symbol> = loops.iter().filter(repeats).map(|var| &var.symbol).collect();
+    // `value` fixes an index if it is `step * index + rest`, where what is still open moves `rest` by
+    // less than a step.
+    let fixes = |value: &Nat, index: &Symbol, open: &[&Symbol]| {
+        value.linear_in(index).is_some_and(|(step, rest)| {
+            let moving = &rest - rest.substitute(&|symbol| open.contains(&symbol).then(|| 0.into()));
+            !open.iter().any(|other| step.mentions(other))
+                && (facts.proves_in_range(&moving, &step) || facts.proves_in_range(&-&moving, &-&step))
+        })
+    };
+    while let Some(at) = open.iter().position(|index| known.iter().any(|value| fixes(value, index, &open))) {
+        open.remove(at);
+    }
+    open.is_empty()
+}

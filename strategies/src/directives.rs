@@ -1,0 +1,105 @@
+//! The built-in directives: what each takes, and the rule that it runs.
+
+use rewrite::{Context, Rewritten, schedule};
+use rise::{Tail, Term, Var};
+
+use crate::plan::Arguments;
+
+pub(crate) struct Directive {
+    pub name: &'static str,
+    pub params: &'static [Param],
+    pub rule: fn(&Call) -> Rewritten,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Param {
+    Loop,
+    /// The outermost loop of the term at hand. It takes no argument.
+    Here,
+    /// One or more.
+    Loops,
+    Stage,
+    Array,
+    Number,
+    Word(&'static [&'static str]),
+}
+
+pub(crate) struct Call<'a> {
+    pub term: &'a Term,
+    pub arguments: &'a Arguments,
+    pub inputs: &'a [Var],
+    pub context: &'a Context,
+}
+
+use Param::{Array, Here, Loop, Loops, Number, Stage, Word};
+
+pub(crate) static DIRECTIVES: &[Directive] = &[
+    Directive { name: "split", params: &[Loop, Number], rule: split },
+    Directive { name: "split", params: &[Here, Number], rule: split },
+    Directive { name: "split", params: &[Loop, Number, Word(&["mask", "peel"])], rule: split },
+    Directive { name: "fuse", params: &[Loop, Loop], rule: |c| schedule::fuse(c.term, c.name(0), c.name(1), c.context) },
+    Directive { name: "reorder", params: &[Loops], rule: |c| schedule::reorder(c.term, &c.names(), c.context) },
+    Directive { name: "sink", params: &[Loop], rule: |c| c.on_name(schedule::sink) },
+    Directive { name: "parallel", params: &[Loop], rule: |c| c.on_name(schedule::parallel) },
+    Directive { name: "parallel", params: &[Here], rule: |c| c.on_name(schedule::parallel) },
+    Directive { name: "vectorize", params: &[Loop], rule: |c| c.on_name(schedule::vectorize) },
+    Directive { name: "vectorize", params: &[Here], rule: |c| c.on_name(schedule::vectorize) },
+    Directive { name: "unroll", params: &[Loop], rule: |c| c.on_name(schedule::unroll) },
+    Directive { name: "unroll", params: &[Here], rule: |c| c.on_name(schedule::unroll) },
+    Directive { name: "rfactor", params: &[Loop], rule: |c| c.on_name(schedule::rfactor) },
+    Directive { name: "cacheRead", params: &[Array], rule: cache_read },
+    Directive { name: "cacheRead", params: &[Array, Loop], rule: cache_read },
+    Directive { name: "cacheWrite", params: &[Loop], rule: |c| c.on_name(schedule::cache_write) },
+    Directive { name: "inline", params: &[Stage], rule: |c| c.on_name(schedule::inline) },
+    Directive {
+        name: "computeAt",
+        params: &[Stage, Loop],
+        rule: |c| schedule::compute_at(c.term, c.name(0), c.name(1), c.context),
+    },
+    Directive { name: "storeInLoopOrder", params: &[Stage], rule: |c| c.on_name(schedule::store_in_loop_order) },
+];
+
+impl Directive {
+    /// How it is called, such as `split(LOOP, NUMBER)`.
+    pub fn usage(&self) -> String {
+        let param = |param: &Param| match param {
+            Here => None,
+            Loop => Some("LOOP".into()),
+            Loops => Some("LOOP, ...".into()),
+            Stage => Some("STAGE".into()),
+            Array => Some("ARRAY".into()),
+            Number => Some("NUMBER".into()),
+            Word(words) => Some(words.join("|")),
+        };
+        let params: Vec<String> = self.params.iter().filter_map(param).collect();
+        if params.is_empty() { self.name.into() } else { format!("{}({})", self.name, params.join(", ")) }
+    }
+
+    pub fn takes(&self, count: usize) -> bool {
+        let fixed = self.params.iter().filter(|param| **param != Here).count();
+        count == fixed || (count > fixed && self.params.contains(&Loops))
+    }
+}
+
+impl Call<'_> {
+    fn name(&self, which: usize) -> &str {
+        &self.arguments.names[which].0
+    }
+
+    fn names(&self) -> Vec<&str> {
+        self.arguments.names.iter().map(|(name, _)| name.as_str()).collect()
+    }
+
+    fn on_name(&self, rule: fn(&Term, &str, &Context) -> Rewritten) -> Rewritten {
+        rule(self.term, self.name(0), self.context)
+    }
+}
+
+fn split(call: &Call) -> Rewritten {
+    let tail = if call.arguments.word == Some("peel") { Tail::Peel } else { Tail::Mask };
+    schedule::split(call.term, call.name(0), call.arguments.numbers[0], tail, call.context)
+}
+
+fn cache_read(call: &Call) -> Rewritten {
+    schedule::stage(call.term, call.name(0), call.names().get(1).copied(), call.inputs, call.context)
+}

@@ -1,0 +1,214 @@
+//! Running a plan on a term.
+
+mod directive;
+mod locations;
+
+use rewrite::Context;
+use rise::{Diagnostic, Program, Term};
+
+use crate::Settings;
+use crate::elevate::{self, Reason, Stop, Tree, attempt};
+use crate::plan::{Combinator, Form, Plan};
+
+/// How many times parts of a strategy may be tried on parts of a term.
+const MAX_VISITS: usize = 2_000_000;
+/// How many times one `repeat` may go round.
+const MAX_ROUNDS: usize = 10_000;
+/// One `repeat` may grow its term to this many times its size, plus [`GROWTH_ALLOWANCE`] nodes.
+const MAX_GROWTH: u64 = 20;
+const GROWTH_ALLOWANCE: u64 = 2000;
+
+type Outcome<T = Term> = elevate::Outcome<T, Diagnostic>;
+
+pub(crate) struct Runner<'a> {
+    program: &'a Program,
+    settings: &'a Settings,
+    pub trace: String,
+    /// Whether a directive has been applied.
+    pub scheduled: bool,
+    /// The latest term that is known to be in loop form.
+    lowered: Option<Term>,
+    /// How many traversals are under way. In one, a name may be missing without being wrong.
+    searches: usize,
+    visits: usize,
+}
+
+impl Tree for Term {
+    type Context = Context;
+
+    fn map_children<E>(&self, context: &Context, child: impl FnMut(&Term, &Context) -> Result<Term, E>) -> Result<Term, E> {
+        context.try_map(self, child)
+    }
+}
+
+impl Reason for Diagnostic {
+    fn no_child() -> Self {
+        Diagnostic::new("no part of the term fits")
+    }
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(program: &'a Program, settings: &'a Settings) -> Self {
+        Self { program, settings, trace: String::new(), scheduled: false, lowered: None, searches: 0, visits: 0 }
+    }
+
+    pub fn run(&mut self, plan: &Plan, term: &Term, context: &Context) -> Outcome {
+        self.visits += 1;
+        if self.visits > MAX_VISITS {
+            return Err(Stop::Error(endless(plan, &format!("it was still going after {MAX_VISITS} attempts"))));
+        }
+        match &plan.form {
+            Form::Id => Ok(term.clone()),
+            Form::Fail => Err(fails(plan, "`fail` always fails")),
+            Form::Then(first, second) => {
+                let term = self.run(first, term, context)?;
+                self.run(second, &term, context)
+            }
+            Form::Or(first, second) => match self.tentatively(first, term, context)? {
+                Some(new) => Ok(new),
+                None => self.run(second, term, context),
+            },
+            Form::IfElse(parts) => {
+                let branch = if self.test(&parts[0], term, context)? { 1 } else { 2 };
+                self.run(&parts[branch], term, context)
+            }
+            Form::Combinator(combinator, inner) => {
+                let term = self.prepared(inner, term, context, *combinator != Combinator::Try);
+                self.combinator(*combinator, plan, inner, &term, context)
+            }
+            Form::Argument(after, inner) => {
+                let position = term.as_prim().and_then(|(_, args)| args.len().checked_sub(after + 1));
+                self.child(position.ok_or_else(|| fails(plan, "the term has no such argument"))?, inner, term, context)
+            }
+            Form::At(inner, location) => {
+                let term = self.prepared(plan, term, context, true);
+                self.at(plan, inner, location, &term, context)
+            }
+            Form::Predicate(predicate) => {
+                let term = self.prepared(plan, term, context, true);
+                if predicate.holds(&term, context) { Ok(term) } else { Err(fails(plan, "the term does not pass this test")) }
+            }
+            Form::Directive(directive, arguments) => self.directive(plan, directive, arguments, term, context),
+            Form::Lower => Ok(self.lower(term, context)),
+            Form::Auto => {
+                let term = self.lower(term, context);
+                let term = crate::auto::schedule(&term, context);
+                self.record("auto", &term, true).map(|()| term)
+            }
+        }
+    }
+
+    /// The term in loop form.
+    pub fn lower(&mut self, term: &Term, context: &Context) -> Term {
+        if !self.lowered.as_ref().is_some_and(|known| known.is_same_object(term)) {
+            self.lowered = Some(rewrite::to_loop_form(term, context));
+        }
+        self.lowered.clone().unwrap_or_else(|| term.clone())
+    }
+
+    /// Loops are named for the whole program, so it is lowered before a search for where to schedule.
+    fn prepared(&mut self, plan: &Plan, term: &Term, context: &Context, searches: bool) -> Term {
+        if searches && self.searches == 0 && plan.schedules() { self.lower(term, context) } else { term.clone() }
+    }
+
+    fn combinator(&mut self, combinator: Combinator, plan: &Plan, inner: &Plan, term: &Term, context: &Context) -> Outcome {
+        let traversal = match combinator {
+            Combinator::Try => return Ok(self.tentatively(inner, term, context)?.unwrap_or_else(|| term.clone())),
+            Combinator::Not if self.test(inner, term, context)? => return Err(fails(plan, "the strategy inside applies")),
+            Combinator::Not => return Ok(term.clone()),
+            Combinator::Body if term.ty().is_data() => return Err(fails(plan, "the term is not a function")),
+            Combinator::Body => return self.child(0, inner, term, context),
+            Combinator::Function => {
+                let position = term.as_prim().and_then(|(_, args)| args.iter().position(|arg| !arg.ty().is_data()));
+                return self.child(position.ok_or_else(|| fails(plan, "the term applies no function"))?, inner, term, context);
+            }
+            Combinator::Repeat | Combinator::Normalize => return self.repeat(combinator, plan, inner, term, context),
+            Combinator::One => elevate::one,
+            Combinator::Some => elevate::some,
+            Combinator::All => elevate::all,
+            Combinator::TopDown => elevate::top_down,
+            Combinator::BottomUp => elevate::bottom_up,
+            Combinator::TryAll => elevate::try_all,
+        };
+        match traversal(term, context, &mut |term, context| self.search(inner, term, context)) {
+            Err(Stop::Fail(_)) if combinator != Combinator::All => {
+                Err(fails(plan, &format!("`{}` applies at none of the places tried", inner.span.text())))
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn repeat(&mut self, combinator: Combinator, plan: &Plan, inner: &Plan, term: &Term, context: &Context) -> Outcome {
+        let (mut rounds, limit) = (0, term.size().saturating_mul(MAX_GROWTH).saturating_add(GROWTH_ALLOWANCE));
+        let progress = |old: &Term, new: &Term| {
+            rounds += 1;
+            match () {
+                () if old == new => Err(endless(plan, "it succeeds without changing the term")),
+                () if new.size() > limit => Err(endless(plan, &format!("the term grew from {} to {} nodes", term.size(), new.size()))),
+                () if rounds >= MAX_ROUNDS => Err(endless(plan, &format!("it was still going after {MAX_ROUNDS} rounds"))),
+                () => Ok(()),
+            }
+        };
+        let mut step = |term: &Term, context: &Context| match combinator {
+            Combinator::Repeat => self.search(inner, term, context),
+            _ => elevate::top_down(term, context, &mut |term, context| self.search(inner, term, context)),
+        };
+        elevate::repeat(term, context, &mut step, progress)
+    }
+
+    fn child(&mut self, position: usize, plan: &Plan, term: &Term, context: &Context) -> Outcome {
+        let mut positions = 0..;
+        context.try_map(term, |child, context| match positions.next() == Some(position) {
+            true => self.search(plan, child, context),
+            false => Ok(child.clone()),
+        })
+    }
+
+    /// Runs a plan at one of the places that a traversal tries.
+    fn search(&mut self, plan: &Plan, term: &Term, context: &Context) -> Outcome {
+        self.searches += 1;
+        let outcome = self.undoing_failure(plan, term, context);
+        self.searches -= 1;
+        outcome
+    }
+
+    fn tentatively(&mut self, plan: &Plan, term: &Term, context: &Context) -> Outcome<Option<Term>> {
+        attempt(self.undoing_failure(plan, term, context))
+    }
+
+    /// What a failed plan did on the way leaves no trace.
+    fn undoing_failure(&mut self, plan: &Plan, term: &Term, context: &Context) -> Outcome {
+        let traced = self.trace.len();
+        self.run(plan, term, context).inspect_err(|_| self.trace.truncate(traced))
+    }
+
+    /// Whether the plan would succeed.
+    fn test(&mut self, plan: &Plan, term: &Term, context: &Context) -> Outcome<bool> {
+        let traced = self.trace.len();
+        let outcome = attempt(self.run(plan, term, context));
+        self.trace.truncate(traced);
+        Ok(outcome?.is_some())
+    }
+
+    /// Notes a step in the trace and, if it rewrote the whole program, type-checks the result.
+    fn record(&mut self, step: &str, term: &Term, with_loops: bool) -> Outcome<()> {
+        if self.settings.trace {
+            self.trace += &format!("-- {step}\n");
+            if with_loops {
+                self.trace += &rewrite::outline::render(&rewrite::outline::outline(term));
+            }
+        }
+        if self.searches > 0 {
+            return Ok(());
+        }
+        crate::checked(&self.program.with_body(term.clone()), self.settings, step).map(drop).map_err(Stop::Error)
+    }
+}
+
+fn fails(plan: &Plan, reason: &str) -> Stop<Diagnostic> {
+    Stop::Fail(Diagnostic::new("the strategy does not apply").at(&plan.span).label(reason))
+}
+
+fn endless(plan: &Plan, reason: &str) -> Diagnostic {
+    Diagnostic::new(format!("`{}` does not end", plan.span.text())).at(&plan.span).label(reason)
+}

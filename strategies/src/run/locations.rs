@@ -1,0 +1,80 @@
+//! `S @ LOCATION`. Unlike a traversal, it fails if `S` fails at the place that was asked for.
+
+use rewrite::Context;
+use rise::{Diagnostic, Fold, Nest, Term};
+
+use super::{Outcome, Runner, fails};
+use crate::plan::{Location, NameKind, Plan};
+
+impl Runner<'_> {
+    pub(super) fn at(&mut self, plan: &Plan, s: &Plan, location: &Location, term: &Term, context: &Context) -> Outcome {
+        let mut matches = 0;
+        let (new, wanted) = match location {
+            Location::Named(name) => {
+                let refusal = |reason: &str| Diagnostic::new(reason).at(&plan.span);
+                self.check_name(name, &[NameKind::Loop, NameKind::Stage], &rewrite::outline::outline(term), &refusal)?;
+                return self.at_name(name, s, term, context);
+            }
+            Location::Nth(n, test) => (self.at_nth(*n, &mut matches, test, s, term, context)?, *n),
+            Location::Innermost(test) => (self.from_inside(1, &mut matches, test, s, term, context)?, 1),
+            Location::Every(test) => (self.from_inside(usize::MAX, &mut matches, test, s, term, context)?, 1),
+        };
+        match matches {
+            _ if matches >= wanted => Ok(new),
+            0 => Err(fails(plan, "no place matches")),
+            _ => Err(fails(plan, &format!("the last match is number {matches}"))),
+        }
+    }
+
+    fn at_nth(&mut self, n: usize, matches: &mut usize, test: &Plan, s: &Plan, term: &Term, context: &Context) -> Outcome {
+        if *matches >= n {
+            return Ok(term.clone());
+        }
+        *matches += usize::from(self.matches(test, term, context)?);
+        if *matches == n {
+            return self.search(s, term, context);
+        }
+        context.try_map(term, |child, context| self.at_nth(n, matches, test, s, child, context))
+    }
+
+    /// At up to `limit` matches, each after those inside it.
+    fn from_inside(&mut self, limit: usize, matches: &mut usize, test: &Plan, s: &Plan, term: &Term, context: &Context) -> Outcome {
+        let term = context.try_map(term, |child, context| self.from_inside(limit, matches, test, s, child, context))?;
+        if *matches < limit && self.matches(test, &term, context)? {
+            *matches += 1;
+            return self.search(s, &term, context);
+        }
+        Ok(term)
+    }
+
+    /// At what a stage computes, or at a loop with all that is inside it.
+    fn at_name(&mut self, name: &str, s: &Plan, term: &Term, context: &Context) -> Outcome {
+        if !term.binds(name) {
+            return Ok(term.clone());
+        }
+        if let Some((var, value, body)) = term.as_let().filter(|(var, ..)| var.label() == name) {
+            return Ok(Term::let_in(&var, self.search(s, value, context)?, body));
+        }
+        if let Some(nest) = Nest::open(term)
+            && let Some(depth) = nest.loops.iter().position(|over| over.name() == name)
+        {
+            if depth == 0 {
+                return self.search(s, term, context);
+            }
+            let nest = nest.cut(depth);
+            let body = self.search(s, &nest.body, &context.with(context.facts.with_loops(&nest.loops)))?;
+            return Ok(Nest { body, ..nest }.close());
+        }
+        match Fold::open(term) {
+            Some(fold) if fold.over.name() == name => self.search(s, term, context),
+            _ => context.try_map(term, |child, context| self.at_name(name, s, child, context)),
+        }
+    }
+
+    fn matches(&mut self, test: &Plan, term: &Term, context: &Context) -> Outcome<bool> {
+        self.searches += 1;
+        let outcome = self.test(test, term, context);
+        self.searches -= 1;
+        outcome
+    }
+}
