@@ -8,9 +8,16 @@ use crate::{Access, Comm, Error, Exp, PhraseType, Place, Procedure, Result, View
 
 impl Procedure {
     pub fn check(&self) -> Result<()> {
-        let mut checker = Checker { sizes: &self.source.sizes, facts: self.source.facts(), scope: HashMap::new(), depth: 0 };
+        let mut checker = Checker {
+            sizes: &self.source.sizes,
+            facts: self.source.facts(),
+            scope: HashMap::new(),
+            depth: 0,
+        };
         for var in self.inputs.iter().chain(self.constants.iter().map(|(var, _)| var)) {
-            checker.scope.insert(var.symbol.clone(), Binding { ty: readable(var), depth: 0, is_index: false });
+            checker
+                .scope
+                .insert(var.symbol.clone(), Binding { ty: readable(var), depth: 0, is_index: false });
         }
         checker.with(&self.output, PhraseType::var(&self.output.ty), &self.body)
     }
@@ -65,18 +72,23 @@ impl Checker<'_> {
 
     fn exp(&self, exp: &Exp) -> Result<Type> {
         let operands = exp.operands().iter().map(|operand| self.exp(operand)).collect::<Result<Vec<_>>>()?;
-        let element = |ty: &Type| matches!(ty, Type::Scalar(_) | Type::Idx(_)).then(|| ty.leaves()[0].element);
+        let element =
+            |ty: &Type| matches!(ty, Type::Scalar(_) | Type::Idx(_)).then(|| ty.leaves()[0].element);
         let fits = match (exp, operands.as_slice()) {
             (Exp::Read(place), _) => return self.place(place),
             (Exp::Nat(value), _) => self.index(value).map(|()| true)?,
-            (Exp::Guard(values), _) => values.iter().try_for_each(|value| self.index(value)).map(|()| true)?,
+            (Exp::Guard(values), _) => {
+                values.iter().try_for_each(|value| self.index(value)).map(|()| true)?
+            }
             (Exp::ClampIdx(..), [value]) => element(value).is_some_and(|scalar| scalar.is_integer()),
             (Exp::Op(op, _), [first, ..]) => {
                 operands.len() == op.arity()
                     && operands.iter().all(|operand| element(operand) == element(first))
                     && element(first).and_then(|scalar| op.result_type(scalar)).is_some()
             }
-            (Exp::If(_), [condition, a, b]) => *condition == Type::BOOL && a.equals(b, &self.facts) && !a.holds_array(),
+            (Exp::If(_), [condition, a, b]) => {
+                *condition == Type::BOOL && a.equals(b, &self.facts) && !a.holds_array()
+            }
             _ => matches!(exp, Exp::Literal(_) | Exp::Pair(_)),
         };
         if fits { Ok(exp.ty()) } else { Err(Error(format!("the operands of {exp:?} do not fit"))) }
@@ -92,7 +104,9 @@ impl Checker<'_> {
     fn acceptor(&self, place: &Place) -> Result<Type> {
         let (ty, name) = (self.place(place)?, place.root.label());
         match &self.scope[&place.root.symbol] {
-            Binding { ty: PhraseType::Exp(..), .. } => Err(Error(format!("`{name}` is written but is no acceptor"))),
+            Binding { ty: PhraseType::Exp(..), .. } => {
+                Err(Error(format!("`{name}` is written but is no acceptor")))
+            }
             binding if binding.depth < self.depth => {
                 Err(Error(format!("a parFor writes to `{name}`, and not through its own acceptor")))
             }
@@ -102,9 +116,17 @@ impl Checker<'_> {
 
     fn place(&self, place: &Place) -> Result<Type> {
         let root = &place.root;
-        let binding = self.scope.get(&root.symbol).ok_or_else(|| Error(format!("`{}` is not in scope", root.label())))?;
+        let binding = self
+            .scope
+            .get(&root.symbol)
+            .ok_or_else(|| Error(format!("`{}` is not in scope", root.label())))?;
         if binding.ty != readable(root) && binding.ty != PhraseType::var(&root.ty) {
-            return Err(Error(format!("`{}` is a {} but is used as a {}", root.label(), binding.ty, root.ty)));
+            return Err(Error(format!(
+                "`{}` is a {} but is used as a {}",
+                root.label(),
+                binding.ty,
+                root.ty
+            )));
         }
         for view in &place.views {
             if let View::Index(value) | View::Ring { first: value, .. } = view {
@@ -115,7 +137,9 @@ impl Checker<'_> {
     }
 
     fn index(&self, value: &Nat) -> Result<()> {
-        let known = |symbol: &Symbol| self.sizes.contains(symbol) || self.scope.get(symbol).is_some_and(|b| b.is_index);
+        let known = |symbol: &Symbol| {
+            self.sizes.contains(symbol) || self.scope.get(symbol).is_some_and(|b| b.is_index)
+        };
         match value.vars().iter().find(|symbol| !known(symbol)) {
             Some(symbol) => Err(Error(format!("`{symbol}` in `{value}` is neither a size nor an index"))),
             None => Ok(()),
@@ -123,7 +147,11 @@ impl Checker<'_> {
     }
 
     fn expect(&self, found: &Type, expected: &Type) -> Result<()> {
-        if found.equals(expected, &self.facts) { Ok(()) } else { Err(Error(format!("expected {expected}, found {found}"))) }
+        if found.equals(expected, &self.facts) {
+            Ok(())
+        } else {
+            Err(Error(format!("expected {expected}, found {found}")))
+        }
     }
 
     fn declare(&mut self, var: &Var, ty: PhraseType) -> Result<()> {

@@ -25,16 +25,21 @@ impl Procedure {
     pub fn flatten(&self, floats: FloatMode) -> Result<Kernel> {
         let mut flattener = Flattener::default();
         for input in &self.inputs {
-            flattener.declare(input, |leaf| Storage::Input { by_value: leaf.shape.is_empty(), bound: leaf.bound.clone() });
+            flattener.declare(input, |leaf| Storage::Input {
+                by_value: leaf.shape.is_empty(),
+                bound: leaf.bound.clone(),
+            });
         }
         flattener.declare(&self.output, |_| Storage::Output);
         for (var, values) in &self.constants {
             flattener.declare(var, |_| Storage::Constant(values.clone()));
         }
-        let body = flattener.comm(&self.body, &Scope { facts: self.source.facts(), lane: None, in_parallel: false })?;
+        let body = flattener
+            .comm(&self.body, &Scope { facts: self.source.facts(), lane: None, in_parallel: false })?;
 
         let mut conditions: Vec<Nat> = self.source.conditions.iter().flat_map(|c| c.nonnegatives()).collect();
-        conditions.extend(flattener.buffers.iter().map(|buffer| &buffer.length * buffer.element.bytes() as i64));
+        conditions
+            .extend(flattener.buffers.iter().map(|buffer| &buffer.length * buffer.element.bytes() as i64));
         let mut seen = HashSet::new();
         conditions.retain(|condition| condition.as_constant() < Some(0) && seen.insert(condition.clone()));
         Ok(Kernel { buffers: flattener.buffers, sizes: self.source.sizes.clone(), conditions, floats, body })
@@ -58,7 +63,10 @@ struct Flattener {
 enum Variable {
     Value(Expr),
     /// One buffer per leaf. Inside a vector loop, each lane has its own interleaved copy.
-    Memory { buffers: Vec<BufferId>, lane: Option<Lane> },
+    Memory {
+        buffers: Vec<BufferId>,
+        lane: Option<Lane>,
+    },
 }
 
 #[derive(Clone)]
@@ -84,10 +92,14 @@ impl Flattener {
     fn comm(&mut self, comm: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
         self.commands += 1;
         if self.commands > MAX_COMMANDS {
-            return Err(Error(format!("the program has over {MAX_COMMANDS} commands once its loops are unrolled")));
+            return Err(Error(format!(
+                "the program has over {MAX_COMMANDS} commands once its loops are unrolled"
+            )));
         }
         Ok(match comm {
-            Comm::Seq(parts) => parts.iter().map(|part| self.comm(part, scope)).collect::<Result<Vec<_>>>()?.concat(),
+            Comm::Seq(parts) => {
+                parts.iter().map(|part| self.comm(part, scope)).collect::<Result<Vec<_>>>()?.concat()
+            }
             Comm::Assign(place, value) => self.store(place, value, scope),
             Comm::New { var, space, body } => self.local(var, *space, body, scope)?,
             Comm::Let { var, value, body } => self.let_in(var, value, body, scope)?,
@@ -97,8 +109,12 @@ impl Flattener {
                 self.repeat(over, body, scope)?
             }
             Comm::If { condition, then, otherwise } => match self.condition(condition, scope) {
-                (Expr::Literal(known), _) => self.comm(if known.is_true() { then } else { otherwise }, scope)?,
-                (condition, [yes, no]) => branch(condition, self.comm(then, &yes)?, self.comm(otherwise, &no)?),
+                (Expr::Literal(known), _) => {
+                    self.comm(if known.is_true() { then } else { otherwise }, scope)?
+                }
+                (condition, [yes, no]) => {
+                    branch(condition, self.comm(then, &yes)?, self.comm(otherwise, &no)?)
+                }
             },
             Comm::While { head, condition, body } => {
                 let (head, condition) = (self.comm(head, scope)?, self.expr(condition, scope));
@@ -133,7 +149,13 @@ impl Flattener {
         Ok(body)
     }
 
-    fn local(&mut self, var: &Var, space: Option<AddressSpace>, body: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
+    fn local(
+        &mut self,
+        var: &Var,
+        space: Option<AddressSpace>,
+        body: &Comm,
+        scope: &Scope,
+    ) -> Result<Vec<Stmt>> {
         let lanes = scope.lane.as_ref().map_or(1, |lane| lane.count);
         let mut buffers = Vec::new();
         for leaf in var.ty.leaves() {
@@ -142,13 +164,19 @@ impl Flattener {
                 Some(bytes) if space != Some(AddressSpace::Global) => self.reserve_stack(bytes),
                 _ => false,
             };
-            let storage = if on_stack { Storage::Stack } else { Storage::Heap { per_thread: scope.in_parallel } };
+            let storage =
+                if on_stack { Storage::Stack } else { Storage::Heap { per_thread: scope.in_parallel } };
             buffers.push(self.buffer(var, leaf.element, length, storage));
         }
-        self.variables.insert(var.symbol.clone(), Variable::Memory { buffers: buffers.clone(), lane: scope.lane.clone() });
+        self.variables.insert(
+            var.symbol.clone(),
+            Variable::Memory { buffers: buffers.clone(), lane: scope.lane.clone() },
+        );
         let body = self.comm(body, scope)?;
         buffers.retain(|buffer| self.buffers[*buffer].storage == Storage::Stack);
-        Ok(buffers.into_iter().fold(body, |body, buffer| vec![Stmt::Local { buffer, per_lane: scope.lane.is_some(), body }]))
+        Ok(buffers
+            .into_iter()
+            .fold(body, |body, buffer| vec![Stmt::Local { buffer, per_lane: scope.lane.is_some(), body }]))
     }
 
     fn reserve_stack(&mut self, bytes: i64) -> bool {
@@ -160,7 +188,11 @@ impl Flattener {
     }
 
     fn declare(&mut self, var: &Var, storage: impl Fn(&rise::Leaf) -> Storage) {
-        let each = var.ty.leaves().into_iter().map(|leaf| self.buffer(var, leaf.element, leaf.length(), storage(&leaf)));
+        let each = var
+            .ty
+            .leaves()
+            .into_iter()
+            .map(|leaf| self.buffer(var, leaf.element, leaf.length(), storage(&leaf)));
         let buffers = each.collect();
         self.variables.insert(var.symbol.clone(), Variable::Memory { buffers, lane: None });
     }
@@ -181,5 +213,9 @@ impl Flattener {
 }
 
 fn branch(condition: Expr, then: Vec<Stmt>, otherwise: Vec<Stmt>) -> Vec<Stmt> {
-    if then.is_empty() && otherwise.is_empty() { Vec::new() } else { vec![Stmt::If { condition, then, otherwise }] }
+    if then.is_empty() && otherwise.is_empty() {
+        Vec::new()
+    } else {
+        vec![Stmt::If { condition, then, otherwise }]
+    }
 }

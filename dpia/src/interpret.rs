@@ -18,8 +18,11 @@ impl Procedure {
         let mut given = inputs.iter();
         for input in &self.inputs {
             for leaf in machine.allocate(input)? {
-                let tensor = given.next().filter(|tensor| tensor.shape() == leaf.shape && tensor.element() == leaf.element);
-                let tensor = tensor.ok_or_else(|| Error(format!("input `{}` does not have its type", input.label())))?;
+                let tensor = given
+                    .next()
+                    .filter(|tensor| tensor.shape() == leaf.shape && tensor.element() == leaf.element);
+                let tensor = tensor
+                    .ok_or_else(|| Error(format!("input `{}` does not have its type", input.label())))?;
                 leaf.cells = tensor.scalars().map(Some).collect();
             }
         }
@@ -72,7 +75,9 @@ impl Machine {
                 }
             }
             // Either branch serves for an undefined condition, whose results are dropped.
-            Comm::If { condition, then, otherwise } => self.run(if self.holds(condition) { then } else { otherwise })?,
+            Comm::If { condition, then, otherwise } => {
+                self.run(if self.holds(condition) { then } else { otherwise })?
+            }
             Comm::While { head, condition, body } => {
                 while self.run(head).map(|()| self.holds(condition))? {
                     self.run(body)?;
@@ -98,7 +103,9 @@ impl Machine {
                 let last = self.index(n).filter(|n| *n > 0)? - 1;
                 (self.value(value)?.to_integer().clamp(0, last.into()) as i64).into()
             }
-            Exp::Op(op, operands) => op.apply(&operands.iter().map(|x| self.value(x)).collect::<Option<Vec<_>>>()?),
+            Exp::Op(op, operands) => {
+                op.apply(&operands.iter().map(|x| self.value(x)).collect::<Option<Vec<_>>>()?)
+            }
             Exp::If(parts) => self.value(&parts[if self.value(&parts[0])?.is_true() { 1 } else { 2 }])?,
             Exp::Pair(_) => unreachable!("only scalars are evaluated"),
         })
@@ -109,7 +116,8 @@ impl Machine {
         let at = place.locate(Vec::new());
         if self.all_hold(&at.guards) == Some(true) {
             let offset = self.offset(&self.memory[&place.root.symbol][at.leaf], &at.indices);
-            let offset = offset.ok_or_else(|| Error(format!("a write to `{}` is out of range", place.root.label())))?;
+            let offset = offset
+                .ok_or_else(|| Error(format!("a write to `{}` is out of range", place.root.label())))?;
             self.memory.entry(place.root.symbol).and_modify(|leaves| leaves[at.leaf].cells[offset] = value);
         }
         Ok(())
@@ -128,7 +136,11 @@ impl Machine {
         let mut leaves = Vec::new();
         for leaf in var.ty.leaves() {
             let shape = leaf.shape.iter().map(|n| self.size(n)).collect::<Result<_>>()?;
-            leaves.push(Memory { element: leaf.element, shape, cells: vec![None; self.size(&leaf.length())?] });
+            leaves.push(Memory {
+                element: leaf.element,
+                shape,
+                cells: vec![None; self.size(&leaf.length())?],
+            });
         }
         Ok(self.memory.entry(var.symbol.clone()).insert_entry(leaves).into_mut())
     }
@@ -152,15 +164,21 @@ impl Machine {
     }
 
     fn size(&self, value: &Nat) -> Result<usize> {
-        self.index(value).and_then(|n| n.try_into().ok()).ok_or_else(|| Error(format!("size `{value}` has no valid value")))
+        self.index(value)
+            .and_then(|n| n.try_into().ok())
+            .ok_or_else(|| Error(format!("size `{value}` has no valid value")))
     }
 }
 
 impl Memory {
     fn tensor(&self) -> Result<Tensor> {
-        let mut tensor = Tensor::zeros(self.element, self.shape.clone()).ok_or_else(|| Error("out of memory".into()))?;
+        let mut tensor =
+            Tensor::zeros(self.element, self.shape.clone()).ok_or_else(|| Error("out of memory".into()))?;
         for (position, cell) in self.cells.iter().enumerate() {
-            tensor.set(position, cell.ok_or_else(|| Error(format!("element {position} of an output is undefined")))?);
+            tensor.set(
+                position,
+                cell.ok_or_else(|| Error(format!("element {position} of an output is undefined")))?,
+            );
         }
         Ok(tensor)
     }

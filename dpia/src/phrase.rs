@@ -59,17 +59,41 @@ pub enum Comm {
     /// Writes one scalar or index, unless a layout crops it away.
     Assign(Place, Exp),
     /// Declares a variable: a pair of an expression and an acceptor.
-    New { var: Var, space: Option<AddressSpace>, body: Box<Comm> },
+    New {
+        var: Var,
+        space: Option<AddressSpace>,
+        body: Box<Comm>,
+    },
     /// Evaluates a scalar or an index now, and names it.
-    Let { var: Var, value: Exp, body: Box<Comm> },
+    Let {
+        var: Var,
+        value: Exp,
+        body: Box<Comm>,
+    },
     /// A loop whose iterations run in order.
-    For { over: Loop, body: Box<Comm> },
+    For {
+        over: Loop,
+        body: Box<Comm>,
+    },
     /// A loop whose iterations are independent, however its mode runs them: the body can write only
     /// through `slot`, which is `out[index]`, and to variables of its own.
-    ParFor { over: Loop, out: Place, slot: Var, body: Box<Comm> },
-    If { condition: Exp, then: Box<Comm>, otherwise: Box<Comm> },
+    ParFor {
+        over: Loop,
+        out: Place,
+        slot: Var,
+        body: Box<Comm>,
+    },
+    If {
+        condition: Exp,
+        then: Box<Comm>,
+        otherwise: Box<Comm>,
+    },
     /// Runs `head`, leaves unless `condition` holds, runs `body`, and repeats.
-    While { head: Box<Comm>, condition: Exp, body: Box<Comm> },
+    While {
+        head: Box<Comm>,
+        condition: Exp,
+        body: Box<Comm>,
+    },
     Prefetch(Place),
 }
 
@@ -102,13 +126,17 @@ impl PhraseType {
 }
 
 fn needs_commands(prim: &Prim) -> bool {
-    !matches!(prim, Prim::Op(_) | Prim::If | Prim::Pair | Prim::Fst | Prim::Snd | Prim::Index | Prim::ClampIdx(_))
+    !matches!(
+        prim,
+        Prim::Op(_) | Prim::If | Prim::Pair | Prim::Fst | Prim::Snd | Prim::Index | Prim::ClampIdx(_)
+    )
 }
 
 impl Procedure {
     pub fn ty(&self) -> PhraseType {
         let command = PhraseType::function(PhraseType::var(&self.output.ty), PhraseType::Comm);
-        let takes = |rest, input: &Var| PhraseType::function(PhraseType::Exp(input.ty.clone(), Access::Read), rest);
+        let takes =
+            |rest, input: &Var| PhraseType::function(PhraseType::Exp(input.ty.clone(), Access::Read), rest);
         self.inputs.iter().rfold(command, takes)
     }
 }
@@ -194,6 +222,16 @@ impl Comm {
     /// `body`, where the guard holds.
     pub fn guarded(guard: Vec<Nat>, body: Comm) -> Self {
         if guard.is_empty() { body } else { Comm::branch(Exp::Guard(guard), body, Comm::SKIP) }
+    }
+
+    /// The inverse of [`Self::guarded`].
+    pub fn without_guards(self) -> (Vec<Nat>, Comm) {
+        match self {
+            Comm::If { condition: Exp::Guard(guard), then, otherwise } if otherwise.is_skip() => {
+                (guard, *then)
+            }
+            other => (Vec::new(), other),
+        }
     }
 
     pub fn is_skip(&self) -> bool {

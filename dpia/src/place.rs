@@ -16,9 +16,15 @@ pub enum View {
     /// Component 0 or 1 of a pair.
     Field(usize),
     /// The array of shape `source` that `layout` turns into this one.
-    Layout { layout: Layout, source: Vec<Nat> },
+    Layout {
+        layout: Layout,
+        source: Vec<Nat>,
+    },
     /// The array whose element `d` is element `(first + d) % slots` of this one.
-    Ring { first: Nat, slots: Nat },
+    Ring {
+        first: Nat,
+        slots: Nat,
+    },
     /// The same data, written past the caches.
     Streaming,
 }
@@ -86,7 +92,7 @@ impl Place {
         self.views.iter().any(|view| {
             let View::Layout { layout, source } = view else { return false };
             let count = |shape: &[Nat]| shape.iter().fold(Nat::from(1), |product, n| product * n);
-            layout.steps().iter().any(|step| matches!(step, Step::Merge { .. }))
+            layout.steps().iter().any(|step| matches!(step, Step::Merge { .. } | Step::Overlap { .. }))
                 && count(source) != count(&layout.shape(source))
         })
     }
@@ -108,7 +114,8 @@ impl Place {
         }
         let (mut leaf, mut ty) = (0, &self.root.ty);
         for which in self.fields() {
-            let (first, second) = ty.element(ty.shape().len()).and_then(Type::as_tuple).expect("a checked place");
+            let (first, second) =
+                ty.element(ty.shape().len()).and_then(Type::as_tuple).expect("a checked place");
             (leaf, ty) = if which == 0 { (leaf, first) } else { (leaf + first.leaves().len(), second) };
         }
         Location { leaf, indices, guards }
@@ -138,7 +145,9 @@ impl View {
         Some(match self {
             View::Index(_) => ty.as_array()?.1.clone(),
             View::Field(which) => <[&Type; 2]>::from(ty.as_tuple()?).get(*which).copied()?.clone(),
-            View::Layout { layout, source } => Type::arrays(source, ty.element(layout.shape(source).len())?.clone()),
+            View::Layout { layout, source } => {
+                Type::arrays(source, ty.element(layout.shape(source).len())?.clone())
+            }
             View::Ring { .. } | View::Streaming => ty.clone(),
         })
     }

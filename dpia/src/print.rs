@@ -11,7 +11,8 @@ impl fmt::Display for Procedure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut printer = Printer { text: String::new(), depth: 1, names: HashMap::new() };
         self.source.sizes.iter().for_each(|size| drop(printer.name(size)));
-        let params: Vec<String> = self.inputs.iter().chain([&self.output]).map(|var| printer.name(&var.symbol)).collect();
+        let params: Vec<String> =
+            self.inputs.iter().chain([&self.output]).map(|var| printer.name(&var.symbol)).collect();
         for (var, values) in &self.constants {
             let values: Vec<String> = values.iter().map(ToString::to_string).collect();
             let declaration = printer.declaration(var);
@@ -26,7 +27,9 @@ impl fmt::Display for Procedure {
 impl fmt::Display for PhraseType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            PhraseType::Exp(ty, access) => write!(f, "Exp[{ty}, {}]", if *access == Access::Read { "Rd" } else { "Wr" }),
+            PhraseType::Exp(ty, access) => {
+                write!(f, "Exp[{ty}, {}]", if *access == Access::Read { "Rd" } else { "Wr" })
+            }
             PhraseType::Acc(ty) => write!(f, "Acc[{ty}]"),
             PhraseType::Comm => f.write_str("Comm"),
             PhraseType::Pair(a, b) => write!(f, "({a}, {b})"),
@@ -67,7 +70,10 @@ impl Printer {
             }
             Comm::ParFor { over, out, slot, body } => {
                 let (header, name) = (self.header(over), self.name(&slot.symbol));
-                self.block(&format!("parFor{header} with {name} = {}", self.place(&out.at(over.index()))), body);
+                self.block(
+                    &format!("parFor{header} with {name} = {}", self.place(&out.at(over.index()))),
+                    body,
+                );
                 self.names.retain(|symbol, _| ![&over.var.symbol, &slot.symbol].contains(&symbol));
             }
             Comm::If { condition, then, otherwise } => {
@@ -90,7 +96,9 @@ impl Printer {
         match exp {
             Exp::Literal(value) => value.to_string(),
             Exp::Nat(value) => format!("#({})", self.nat(value)),
-            Exp::Guard(values) => values.iter().map(|x| format!("{} >= 0", self.nat(x))).collect::<Vec<_>>().join(" && "),
+            Exp::Guard(values) => {
+                values.iter().map(|x| format!("{} >= 0", self.nat(x))).collect::<Vec<_>>().join(" && ")
+            }
             Exp::Read(place) => self.place(place),
             Exp::ClampIdx(n, _) => format!("clampIdx({}, {list})", self.nat(n)),
             Exp::Op(op @ (Op::Cast(to) | Op::Bitcast(to)), _) => format!("{}({to}, {list})", op.name()),
@@ -106,13 +114,16 @@ impl Printer {
     fn place(&self, place: &Place) -> String {
         let step = |step: &Step| match step {
             Step::Permute(order) => format!(".permute{order:?}"),
+            Step::Overlap { dim, extent } => format!(".overlap({dim}, {})", self.nat(extent)),
             Step::Merge { dim, extent } => format!(".merge({dim}, {})", self.nat(extent)),
             Step::Split { dim, inner, .. } => format!(".split({dim}, {})", self.nat(inner)),
         };
         place.views.iter().fold(self.spelling(&place.root.symbol), |text, view| match view {
             View::Index(index) => format!("{text}[{}]", self.nat(index)),
             View::Field(which) => format!("{}({text})", ["fst", "snd"][*which]),
-            View::Layout { layout, .. } => format!("layoutAcc{}({text})", layout.steps().iter().map(step).collect::<String>()),
+            View::Layout { layout, .. } => {
+                format!("layoutAcc{}({text})", layout.steps().iter().map(step).collect::<String>())
+            }
             View::Ring { first, .. } => format!("ring({}, {text})", self.nat(first)),
             View::Streaming => format!("stream({text})"),
         })
@@ -154,7 +165,11 @@ impl Printer {
     fn block(&mut self, header: &str, body: &Comm) {
         self.line(&format!("{header}:"));
         self.depth += 1;
-        if body.is_skip() { self.line("skip") } else { self.comm(body) }
+        if body.is_skip() {
+            self.line("skip")
+        } else {
+            self.comm(body)
+        }
         self.depth -= 1;
     }
 

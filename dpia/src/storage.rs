@@ -52,12 +52,17 @@ impl Analysis<'_> {
     /// What the command does to the two variables, or `None` if they cannot be one.
     fn effects(&mut self, comm: &Comm, facts: &Facts) -> Option<Effects> {
         match comm {
-            Comm::Seq(parts) => parts.iter().try_fold(Effects::default(), |before, part| before.then(self.effects(part, facts)?)),
+            Comm::Seq(parts) => parts
+                .iter()
+                .try_fold(Effects::default(), |before, part| before.then(self.effects(part, facts)?)),
             Comm::Assign(place, value) => {
                 let (mut effects, place) = (self.reads(value, facts), self.slots.resolve(place));
                 if place.root.symbol == self.new.symbol {
                     let at = place.locate(Vec::new());
-                    let same = |read: &Read| read.leaf == at.leaf && read.indices.iter().zip(&at.indices).all(|(a, b)| facts.proves_eq(a, b));
+                    let same = |read: &Read| {
+                        read.leaf == at.leaf
+                            && read.indices.iter().zip(&at.indices).all(|(a, b)| facts.proves_eq(a, b))
+                    };
                     if !(matches!(value, Exp::Read(_)) && effects.reads.iter().any(same)) {
                         effects.written.push(at.leaf);
                     }
@@ -65,20 +70,31 @@ impl Analysis<'_> {
                 Some(effects)
             }
             Comm::New { body, .. } => self.effects(body, facts),
-            Comm::Let { var, value, body } => self.reads(value, facts).then(self.effects(body, &facts.with_var(var))?),
+            Comm::Let { var, value, body } => {
+                self.reads(value, facts).then(self.effects(body, &facts.with_var(var))?)
+            }
             Comm::If { condition, then, otherwise } => {
-                let inside = |holds| if let Exp::Guard(guard) = condition { facts.with_guard(guard, holds) } else { facts.clone() };
+                let inside = |holds| {
+                    if let Exp::Guard(guard) = condition {
+                        facts.with_guard(guard, holds)
+                    } else {
+                        facts.clone()
+                    }
+                };
                 let either = self.effects(then, &inside(true))?.and(self.effects(otherwise, &inside(false))?);
                 self.reads(condition, facts).then(either)
             }
             Comm::For { over, body } => self.effects(body, &facts.with_var(&over.var))?.repeated(|_| false),
-            Comm::While { head, condition, body } => {
-                self.effects(head, facts)?.and(self.reads(condition, facts)).and(self.effects(body, facts)?).repeated(|_| false)
-            }
+            Comm::While { head, condition, body } => self
+                .effects(head, facts)?
+                .and(self.reads(condition, facts))
+                .and(self.effects(body, facts)?)
+                .repeated(|_| false),
             Comm::ParFor { over, out, slot, body } => {
                 self.slots.enter(slot, out, over.index());
                 let out = self.slots.resolve(out);
-                self.effects(body, &facts.with_var(&over.var))?.repeated(|read| read.is_in_slot(&out, &over.index()))
+                self.effects(body, &facts.with_var(&over.var))?
+                    .repeated(|read| read.is_in_slot(&out, &over.index()))
             }
             Comm::Prefetch(_) => Some(Effects::default()),
         }
@@ -88,9 +104,15 @@ impl Analysis<'_> {
         match exp {
             Exp::Read(place) if place.root.symbol == self.old.symbol => {
                 let at = place.locate(Vec::new());
-                Effects { reads: vec![Read { leaf: at.leaf, indices: at.indices, facts: facts.clone() }], written: Vec::new() }
+                Effects {
+                    reads: vec![Read { leaf: at.leaf, indices: at.indices, facts: facts.clone() }],
+                    written: Vec::new(),
+                }
             }
-            _ => exp.operands().iter().fold(Effects::default(), |all, operand| all.and(self.reads(operand, facts))),
+            _ => exp
+                .operands()
+                .iter()
+                .fold(Effects::default(), |all, operand| all.and(self.reads(operand, facts))),
         }
     }
 }
@@ -120,7 +142,8 @@ impl Read {
             match view {
                 View::Index(_) => drop(indices.remove(0)),
                 View::Layout { layout, source } => {
-                    indices = layout.origin(source, &indices).iter().map(|at| self.facts.simplify(at)).collect();
+                    indices =
+                        layout.origin(source, &indices).iter().map(|at| self.facts.simplify(at)).collect();
                 }
                 View::Ring { .. } => return false,
                 View::Field(_) | View::Streaming => {}

@@ -17,10 +17,13 @@ use crate::{Access, Comm, Error, Exp, PhraseType, Place, Procedure, Result, View
 /// Translates a program in loop form, and checks the result.
 pub fn translate(program: &Program) -> Result<Procedure> {
     let mut translator = Translator::default();
-    let inputs: Vec<Var> = program.params.iter().map(|param| Var::fresh(param.label(), param.ty.clone())).collect();
+    let inputs: Vec<Var> =
+        program.params.iter().map(|param| Var::fresh(param.label(), param.ty.clone())).collect();
     let output = Var::fresh("out", program.body.ty().clone());
-    let bindings: Vec<_> = program.params.iter().zip(&inputs).map(|(param, input)| (param, Exp::var(input))).collect();
-    let body = translator.bind_all(&bindings, Box::new(|t| t.acceptor(&program.body, &Place::of(&output))))?;
+    let bindings: Vec<_> =
+        program.params.iter().zip(&inputs).map(|(param, input)| (param, Exp::var(input))).collect();
+    let body =
+        translator.bind_all(&bindings, Box::new(|t| t.acceptor(&program.body, &Place::of(&output))))?;
     let constants = translator.constants.into_iter().map(|(_, var, values)| (var, values)).collect();
     let procedure = Procedure { source: program.clone(), inputs, output, constants, body };
     procedure.check().map_err(|error| Error(format!("the translation to DPIA is ill-typed: {error}")))?;
@@ -41,6 +44,9 @@ type Rest<'k> = Box<dyn FnOnce(&mut Translator) -> Result<Comm> + 'k>;
 
 impl Translator {
     fn acceptor(&mut self, term: &Term, out: &Place) -> Result<Comm> {
+        if term.is_unspecified() {
+            return Ok(Comm::SKIP);
+        }
         if let Some(nest) = Nest::open(term) {
             let out = out.before(&nest.layout, &nest.source_shape());
             return self.nest(&nest.loops, &out, &|t, slot| t.acceptor(&nest.body, slot));
@@ -54,7 +60,9 @@ impl Translator {
         match term.as_prim() {
             Some((Prim::If, [condition, then, otherwise])) => self.continuation(
                 condition,
-                Box::new(|t, test| Ok(Comm::branch(test, t.acceptor(then, out)?, t.acceptor(otherwise, out)?))),
+                Box::new(|t, test| {
+                    Ok(Comm::branch(test, t.acceptor(then, out)?, t.acceptor(otherwise, out)?))
+                }),
             ),
             Some((Prim::Pair, parts)) => {
                 // Scalars first, so that they can read an array that is then updated in place.
@@ -70,7 +78,9 @@ impl Translator {
             Some((Prim::While, [test, step, start])) => self.while_into(test, step, start, out),
             Some((Prim::ToMem(_), [value])) => self.acceptor(value, out),
             Some((Prim::Stream, [value])) => self.acceptor(value, &out.through(View::Streaming)),
-            Some((Prim::Prefetch, [element, value])) => self.prefetch(element, Box::new(|t| t.acceptor(value, out))),
+            Some((Prim::Prefetch, [element, value])) => {
+                self.prefetch(element, Box::new(|t| t.acceptor(value, out)))
+            }
             _ => self.continuation(term, Box::new(|t, value| t.assign(out, &value))),
         }
     }
@@ -100,18 +110,29 @@ impl Translator {
         }
         match (prim, args) {
             (Prim::ToMem(space), [value]) => self.store(value, *space, k),
-            (Prim::Window { slots, reuse }, [first, rows]) => self.window(slots, *reuse, index(first)?, rows, k),
-            (Prim::Prefetch, [element, value]) => self.prefetch(element, Box::new(|t| t.continuation(value, k))),
+            (Prim::Window { slots, reuse }, [first, rows]) => {
+                self.window(slots, *reuse, index(first)?, rows, k)
+            }
+            (Prim::Prefetch, [element, value]) => {
+                self.prefetch(element, Box::new(|t| t.continuation(value, k)))
+            }
             (Prim::Index, [array, position]) => {
                 let position = index(position)?.clone();
                 self.continuation(array, Box::new(|t, array| k(t, array.at(position))))
             }
-            _ if matches!(PhraseType::of(term), PhraseType::Exp(_, Access::Write)) => self.store(term, None, k),
+            _ if matches!(PhraseType::of(term), PhraseType::Exp(_, Access::Write)) => {
+                self.store(term, None, k)
+            }
             _ => self.continuations(args, Vec::new(), Box::new(|t, operands| k(t, combine(prim, operands)?))),
         }
     }
 
-    fn continuations(&mut self, terms: &[Term], mut done: Vec<Exp>, k: Continuation<Vec<Exp>>) -> Result<Comm> {
+    fn continuations(
+        &mut self,
+        terms: &[Term],
+        mut done: Vec<Exp>,
+        k: Continuation<Vec<Exp>>,
+    ) -> Result<Comm> {
         let Some((first, rest)) = terms.split_first() else { return k(self, done) };
         let then = |t: &mut Self, value| {
             done.push(value);
@@ -121,7 +142,12 @@ impl Translator {
     }
 
     /// Writes the value to a new variable, and continues with that.
-    fn store(&mut self, value: &Term, space: Option<rise::AddressSpace>, k: Continuation<Exp>) -> Result<Comm> {
+    fn store(
+        &mut self,
+        value: &Term,
+        space: Option<rise::AddressSpace>,
+        k: Continuation<Exp>,
+    ) -> Result<Comm> {
         let var = Var::fresh(storage_name(value), value.ty().clone());
         let body = Comm::Seq(vec![self.acceptor(value, &Place::of(&var))?, k(self, Exp::var(&var))?]);
         Ok(Comm::New { var, space, body: body.into() })
@@ -147,7 +173,12 @@ impl Translator {
     }
 
     /// One loop per dimension of `out`, around what `body` writes to the innermost slot.
-    fn nest(&mut self, loops: &[Loop], out: &Place, body: &dyn Fn(&mut Self, &Place) -> Result<Comm>) -> Result<Comm> {
+    fn nest(
+        &mut self,
+        loops: &[Loop],
+        out: &Place,
+        body: &dyn Fn(&mut Self, &Place) -> Result<Comm>,
+    ) -> Result<Comm> {
         let Some((over, inner)) = loops.split_first() else { return body(self, out) };
         let slot = Var::fresh("slot", out.at(over.index()).ty());
         self.slots.enter(&slot, out, over.index());
@@ -155,12 +186,18 @@ impl Translator {
         let mut guards = self.slots.resolve(&Place::of(&slot)).crop_guards();
         guards.retain(|guard| !known.contains(guard));
         self.in_loop(over, &mut |t| t.nest(inner, &Place::of(&slot), body), |body, carries_state| {
-            let mut body = Comm::guarded(guards, body);
-            if carries_state {
+            // Each guard stands just inside the last loop that it depends on, and can bound that loop.
+            let (more, body) = body.without_guards();
+            let (inside, outside) =
+                guards.into_iter().chain(more).partition(|guard| guard.mentions(&over.var.symbol));
+            let mut body = Comm::guarded(inside, body);
+            let repeat = if carries_state {
                 body.redirect(&slot, &out.at(over.index()));
-                return Comm::For { over: over.clone(), body: body.into() };
-            }
-            Comm::ParFor { over: over.clone(), out: out.clone(), slot: slot.clone(), body: body.into() }
+                Comm::For { over: over.clone(), body: body.into() }
+            } else {
+                Comm::ParFor { over: over.clone(), out: out.clone(), slot: slot.clone(), body: body.into() }
+            };
+            Comm::guarded(outside, repeat)
         })
     }
 
@@ -185,7 +222,9 @@ impl Translator {
         match value.ty() {
             Type::Array(n, _) | Type::Vec(n, _) => {
                 let over = Loop::new("copy", n);
-                self.nest(std::slice::from_ref(&over), out, &|t, slot| t.assign(slot, &value.at(over.index())))
+                self.nest(std::slice::from_ref(&over), out, &|t, slot| {
+                    t.assign(slot, &value.at(over.index()))
+                })
             }
             Type::Tuple(..) => {
                 let each = (0..2).map(|which| self.assign(&out.field(which), &value.field(which)));
@@ -211,7 +250,9 @@ impl Translator {
 
     fn prefetch(&mut self, element: &Term, rest: Rest) -> Result<Comm> {
         let hint = |t: &mut Self, element| match element {
-            Exp::Read(place) if !place.ty().holds_array() => Ok(Comm::Seq(vec![Comm::Prefetch(place), rest(t)?])),
+            Exp::Read(place) if !place.ty().holds_array() => {
+                Ok(Comm::Seq(vec![Comm::Prefetch(place), rest(t)?]))
+            }
             _ => rest(t),
         };
         self.continuation(element, Box::new(hint))
@@ -244,7 +285,9 @@ fn combine(prim: &Prim, operands: Vec<Exp>) -> Result<Exp> {
 fn evaluate_scalars(var: &Var, value: Exp, lets: &mut Vec<(Var, Exp)>) -> Exp {
     match &var.ty {
         Type::Tuple(first, second) => {
-            let mut part = |which, ty: &Type| evaluate_scalars(&Var::fresh(var.label(), ty.clone()), value.field(which), lets);
+            let mut part = |which, ty: &Type| {
+                evaluate_scalars(&Var::fresh(var.label(), ty.clone()), value.field(which), lets)
+            };
             Exp::Pair([part(0, first), part(1, second)].into())
         }
         Type::Scalar(_) | Type::Idx(_) => {
@@ -261,7 +304,9 @@ fn index(term: &Term) -> Result<&Nat> {
 
 fn literals(term: &Term) -> Option<Vec<Scalar>> {
     let (Prim::Array, elements) = term.as_prim()? else { return None };
-    let each = elements.iter().map(|element| element.as_literal().map(|value| vec![value]).or_else(|| literals(element)));
+    let each = elements
+        .iter()
+        .map(|element| element.as_literal().map(|value| vec![value]).or_else(|| literals(element)));
     Some(each.collect::<Option<Vec<_>>>()?.concat())
 }
 

@@ -31,7 +31,12 @@ macro_rules! refuse {
 impl Context {
     /// The context of the program's body. `fixed` holds the sizes that will be put in afterwards.
     pub fn new(program: &Program, floats: FloatMode, fixed: &Sizes) -> Self {
-        Self { facts: program.facts(), floats, sizes: program.sizes.as_slice().into(), fixed: fixed.clone().into() }
+        Self {
+            facts: program.facts(),
+            floats,
+            sizes: program.sizes.as_slice().into(),
+            fixed: fixed.clone().into(),
+        }
     }
 
     #[must_use]
@@ -54,7 +59,11 @@ impl Context {
     }
 
     /// Rebuilds the term from what `child` makes of each child in its own context.
-    pub fn try_map<E>(&self, term: &Term, mut child: impl FnMut(&Term, &Context) -> Result<Term, E>) -> Result<Term, E> {
+    pub fn try_map<E>(
+        &self,
+        term: &Term,
+        mut child: impl FnMut(&Term, &Context) -> Result<Term, E>,
+    ) -> Result<Term, E> {
         term.try_map_with_facts(&self.facts, |term, facts| child(term, &self.with(facts.clone())))
     }
 

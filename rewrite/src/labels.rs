@@ -54,7 +54,8 @@ impl<'t> Namer<'t> {
 
     /// `wanted`, or else `wanted2`, `wanted3` and so on.
     pub fn unique(&mut self, wanted: &str) -> String {
-        let mut candidates = (1..).map(|count| if count == 1 { wanted.into() } else { format!("{wanted}{count}") });
+        let mut candidates =
+            (1..).map(|count| if count == 1 { wanted.into() } else { format!("{wanted}{count}") });
         candidates.find(|name| !self.term.binds(name) && self.taken.insert(name.clone())).unwrap_or_default()
     }
 
@@ -67,7 +68,10 @@ impl<'t> Namer<'t> {
                 _ => var.label().into(),
             };
             let value = self.rename(value, if is_stage && is_named(&name) { &name } else { stage });
-            return Term::prim(Prim::Let, [value, Term::labelled_lambda(name, &var, self.rename(&body, stage))]);
+            return Term::prim(
+                Prim::Let,
+                [value, Term::labelled_lambda(name, &var, self.rename(&body, stage))],
+            );
         }
         if let Some(mut nest) = Nest::open(term) {
             nest.loops.iter_mut().for_each(|over| self.name_loop(over, stage));
@@ -75,7 +79,12 @@ impl<'t> Namer<'t> {
         }
         if let Some(mut fold) = Fold::open(term) {
             self.name_loop(&mut fold.over, stage);
-            return Fold { init: self.rename(&fold.init, stage), step: self.rename(&fold.step, stage), ..fold }.close();
+            return Fold {
+                init: self.rename(&fold.init, stage),
+                step: self.rename(&fold.step, stage),
+                ..fold
+            }
+            .close();
         }
         term.map_children(|child, _| self.rename(child, stage))
     }
@@ -83,7 +92,8 @@ impl<'t> Namer<'t> {
     fn name_loop(&mut self, over: &mut Loop, stage: &str) {
         if !is_named(over.name()) {
             let (path, hint) = parts(over.name());
-            let hint = Some(hint.trim_start_matches('_')).filter(|hint| hint.starts_with(char::is_alphabetic));
+            let hint =
+                Some(hint.trim_start_matches('_')).filter(|hint| hint.starts_with(char::is_alphabetic));
             let wanted = joined(if stage.is_empty() { path } else { stage }, hint.unwrap_or("i"));
             over.var.symbol = over.var.symbol.relabelled(self.unique(&wanted));
         }
@@ -99,5 +109,7 @@ pub(crate) fn name_all(term: &Term) -> Term {
 fn stage_hint(var: &Var, value: &Term, enclosing: &str) -> String {
     let first_loop = value.as_prim().and_then(|(_, args)| args.last()?.labels().next());
     let mut paths = first_loop.into_iter().chain([var.label()]).map(|label| parts(label).0);
-    paths.find(|path| !path.is_empty() && *path != enclosing).map_or_else(|| joined(enclosing, "stage"), String::from)
+    paths
+        .find(|path| !path.is_empty() && *path != enclosing)
+        .map_or_else(|| joined(enclosing, "stage"), String::from)
 }

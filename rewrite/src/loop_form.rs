@@ -36,7 +36,8 @@ fn unfold(term: &Term) -> Term {
         Node::Var(symbol) => plain(Var { symbol: symbol.clone(), ty: term.ty().clone() }).term(),
         Node::Prim(prim, args) => {
             let args: Vec<Term> = args.iter().map(unfold).collect();
-            definitions::define(prim, &args, &without_vectors(term.ty())).unwrap_or_else(|| Term::prim(prim.clone(), args))
+            definitions::define(prim, &args, &without_vectors(term.ty()))
+                .unwrap_or_else(|| Term::prim(prim.clone(), args))
         }
         _ => term.clone(),
     }
@@ -45,18 +46,24 @@ fn unfold(term: &Term) -> Term {
 /// A new loop that divides its index, as one over a `join` does, becomes two loops that need not.
 fn unflatten(term: &Term, context: &Context) -> Term {
     let halves = |over: &Loop, body: &Term, fallback: &str| {
-        let divisor = (!is_named(over.name()) && over.schedule == Default::default()).then(|| divisor_in(over, body, context))??;
+        let divisor = (!is_named(over.name()) && over.schedule == Default::default())
+            .then(|| divisor_in(over, body, context))??;
         let half = |extent: &Nat| hinted_loop(&unnamed(over.name()), extent, fallback);
         Some([half(&over.extent().exact_div(&divisor)?), half(&divisor)])
     };
     let split = match (Nest::open(term), Fold::open(term)) {
-        (Some(nest), _) => (0..nest.loops.len()).find_map(|at| Some(split_nest(nest.clone(), at, halves(&nest.loops[at], &nest.body, "i")?))),
-        (_, Some(fold)) if !fold.keeps_all => halves(&fold.over, &fold.step, "r").map(|halves| split_fold(fold, halves)),
+        (Some(nest), _) => (0..nest.loops.len())
+            .find_map(|at| Some(split_nest(nest.clone(), at, halves(&nest.loops[at], &nest.body, "i")?))),
+        (_, Some(fold)) if !fold.keeps_all => {
+            halves(&fold.over, &fold.step, "r").map(|halves| split_fold(fold, halves))
+        }
         _ => None,
     };
     match split {
         Some(split) => unflatten(&simplify(&split, context), context),
-        None if term.contains(&|prim| matches!(prim, Prim::Nest(..) | Prim::Fold(..))) => context.map(term, unflatten),
+        None if term.contains(&|prim| matches!(prim, Prim::Nest(..) | Prim::Fold(..))) => {
+            context.map(term, unflatten)
+        }
         None => term.clone(),
     }
 }
@@ -69,7 +76,10 @@ fn divisor_in(over: &Loop, body: &Term, context: &Context) -> Option<Nat> {
             && *value == over.index()
             && !divisor.is(1)
             && context.facts.proves_nonnegative(divisor)
-            && over.extent().exact_div(divisor).is_some_and(|rows| !rows.is(1) && context.facts.proves_nonnegative(&rows))
+            && over
+                .extent()
+                .exact_div(divisor)
+                .is_some_and(|rows| !rows.is(1) && context.facts.proves_nonnegative(&rows))
             && !over.extent().is(0)
         {
             found.get_or_insert(divisor.clone());

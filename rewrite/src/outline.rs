@@ -20,14 +20,22 @@ pub enum Kind {
     Map(Loop),
     Fold(Loop),
     /// A named `let`. `slides` is for a window that keeps rows from one iteration to the next.
-    Stage { ty: Type, slides: bool },
+    Stage {
+        ty: Type,
+        slides: bool,
+    },
 }
 
 /// The outermost loops and stages, in the order in which they run.
 pub fn outline(term: &Term) -> Vec<Item> {
-    let item = |over: Loop, kind: fn(Loop) -> Kind, inside| vec![Item { name: over.name().into(), kind: kind(over), inside }];
+    let item = |over: Loop, kind: fn(Loop) -> Kind, inside| {
+        vec![Item { name: over.name().into(), kind: kind(over), inside }]
+    };
     if let Some(nest) = Nest::open(term) {
-        return nest.loops.into_iter().rfold(outline(&nest.body), |inside, over| item(over, Kind::Map, inside));
+        return nest
+            .loops
+            .into_iter()
+            .rfold(outline(&nest.body), |inside, over| item(over, Kind::Map, inside));
     }
     if let Some(fold) = Fold::open(term) {
         return [outline(&fold.init), item(fold.over, Kind::Fold, outline(&fold.step))].concat();
@@ -36,7 +44,11 @@ pub fn outline(term: &Term) -> Vec<Item> {
         let mut items = outline(value);
         if is_named(var.label()) {
             let slides = matches!(stored(value).as_prim(), Some((Prim::Window { .. }, _)));
-            items = vec![Item { name: var.label().into(), kind: Kind::Stage { ty: var.ty, slides }, inside: items }];
+            items = vec![Item {
+                name: var.label().into(),
+                kind: Kind::Stage { ty: var.ty, slides },
+                inside: items,
+            }];
         }
         items.extend(outline(&body));
         return items;
@@ -64,9 +76,23 @@ impl Item {
         if let Kind::Map(over) | Kind::Fold(over) = &self.kind { Some(over) } else { None }
     }
 
+    /// The maps that are each all that is inside the one before, starting inside this item.
+    pub fn own_maps(&self) -> impl Iterator<Item = &Loop> {
+        fn only_map(item: &Item) -> Option<&Item> {
+            if let [inner @ Item { kind: Kind::Map(_), .. }] = item.inside.as_slice() {
+                Some(inner)
+            } else {
+                None
+            }
+        }
+        std::iter::successors(only_map(self), |item| only_map(item)).filter_map(Item::as_loop)
+    }
+
     fn render(&self, depth: usize, text: &mut String) {
         let line = match &self.kind {
-            Kind::Stage { ty, slides } => format!("{} {}: {ty}", if *slides { "slide" } else { "let" }, self.name),
+            Kind::Stage { ty, slides } => {
+                format!("{} {}: {ty}", if *slides { "slide" } else { "let" }, self.name)
+            }
             Kind::Map(over) | Kind::Fold(over) => {
                 let mode = match over.schedule.mode {
                     Mode::Sequential => "",
@@ -101,8 +127,12 @@ pub(crate) fn loop_paths(term: &Term) -> Vec<Vec<String>> {
 pub(crate) fn outermost_loops(term: &Term) -> Vec<String> {
     let first_label = |function: &Term| function.labels().next().map(String::from);
     match term.as_prim() {
-        Some((Prim::Nest(schedules, _), [body])) if !schedules.is_empty() => first_label(body).into_iter().collect(),
-        Some((Prim::Fold(..) | Prim::FoldAll(..), [init, step])) => first_label(step).into_iter().chain(outermost_loops(init)).collect(),
+        Some((Prim::Nest(schedules, _), [body])) if !schedules.is_empty() => {
+            first_label(body).into_iter().collect()
+        }
+        Some((Prim::Fold(..) | Prim::FoldAll(..), [init, step])) => {
+            first_label(step).into_iter().chain(outermost_loops(init)).collect()
+        }
         Some((_, args)) => args.iter().flat_map(outermost_loops).collect(),
         None => term.open().map_or(Vec::new(), |(_, body)| outermost_loops(&body)),
     }
@@ -117,7 +147,9 @@ pub(crate) fn reader_of(term: &Term, symbol: &Symbol) -> Option<String> {
     fn stage(term: &Term, symbol: &Symbol) -> Option<String> {
         match (term.as_let(), term.open()) {
             _ if !term.mentions(symbol) => None,
-            (Some((var, value, _)), _) if is_named(var.label()) && value.mentions(symbol) => Some(format!("`{}`", var.label())),
+            (Some((var, value, _)), _) if is_named(var.label()) && value.mentions(symbol) => {
+                Some(format!("`{}`", var.label()))
+            }
             (_, Some((_, body))) => stage(&body, symbol),
             _ => term.as_prim()?.1.iter().find_map(|arg| stage(arg, symbol)),
         }

@@ -56,9 +56,12 @@ pub(crate) fn map_indexing(
     if base.as_var().is_some() || term.as_nat().is_some() || term.as_guard().is_some() {
         return replace(&Read { indices, facts: facts.clone(), inner: inner.to_vec() }, term);
     }
-    let within = |index: &Symbol, first: Nat, last: Nat| [inner, &[IndexRange { index: index.clone(), first, last }]].concat();
+    let within = |index: &Symbol, first: Nat, last: Nat| {
+        [inner, &[IndexRange { index: index.clone(), first, last }]].concat()
+    };
     if let Some((var, body)) = term.open() {
-        let inner = if let Type::Idx(n) = &var.ty { within(&var.symbol, 0.into(), n - 1) } else { inner.to_vec() };
+        let inner =
+            if let Type::Idx(n) = &var.ty { within(&var.symbol, 0.into(), n - 1) } else { inner.to_vec() };
         let new = map_indexing(&body, &facts.with_var(&var), &inner, admits, replace)?;
         return Some(if new.is_same_object(&body) { term.clone() } else { Term::lambda(&var, new) });
     }
@@ -71,10 +74,14 @@ pub(crate) fn map_indexing(
         let nest = nest.cut(1);
         let (row, last) = (&nest.loops[0], first + slots - 1);
         let facts = facts.with_var(&row.var).with_guard(&[row.index() - first, &last - row.index()], true);
-        let body = map_indexing(&nest.body, &facts, &within(&row.var.symbol, first.clone(), last), admits, replace)?;
+        let body =
+            map_indexing(&nest.body, &facts, &within(&row.var.symbol, first.clone(), last), admits, replace)?;
         return Some(Term::prim(prim.clone(), [start.clone(), Nest { body, ..nest }.close()]));
     }
-    term.try_map_with_facts(facts, |child, facts| map_indexing(child, facts, inner, admits, replace).ok_or(())).ok()
+    term.try_map_with_facts(facts, |child, facts| {
+        map_indexing(child, facts, inner, admits, replace).ok_or(())
+    })
+    .ok()
 }
 
 impl Read {

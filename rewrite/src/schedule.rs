@@ -1,25 +1,35 @@
 //! The scheduling rules. Each finds its loop or stage by name, in a term in loop form, and rewrites
 //! every copy of it by one equation.
 
+mod borders;
 mod bounds;
 mod finish;
+mod hints;
+mod hoist;
 mod modes;
 mod operator;
+mod overlap;
 mod partials;
 mod reorder;
 mod split;
 mod stage;
+mod window;
 
 use rise::{Fold, Loop, Nest, Term, Var};
 
 use crate::{Context, Rewritten};
+pub use borders::peel_borders;
 pub use finish::finish;
+pub use hints::{prefetch, stream};
+pub use hoist::compute_root;
 pub use modes::{check_marks, parallel, unroll, vectorize};
+pub use overlap::tile_steps;
 pub use partials::rfactor;
 pub use reorder::{reorder, sink};
-pub use split::{fuse, split};
+pub use split::{Overhang, fuse, split};
 pub(crate) use split::{split_fold, split_nest};
 pub use stage::{cache_write, compute_at, inline, stage, store_in_loop_order};
+pub use window::slide_at;
 
 /// A loop, with the construct that it belongs to.
 enum Site {
@@ -50,15 +60,21 @@ impl Site {
     }
 
     /// Rewrites what one iteration of the loop computes.
-    fn map_body(self, context: &Context, rule: impl FnOnce(&Term, &Loop, &Context) -> Rewritten) -> Rewritten {
+    fn map_body(
+        self,
+        context: &Context,
+        rule: impl FnOnce(&Term, &Loop, &Context) -> Rewritten,
+    ) -> Rewritten {
         Ok(match self {
             Site::Nest(nest, at) => {
                 let nest = nest.cut(at + 1);
-                let body = rule(&nest.body, &nest.loops[at], &context.with(context.facts.with_loops(&nest.loops)))?;
+                let body =
+                    rule(&nest.body, &nest.loops[at], &context.with(context.facts.with_loops(&nest.loops)))?;
                 Nest { body, ..nest }.close()
             }
             Site::Fold(fold) => {
-                let step = rule(&fold.step, &fold.over, &context.with(context.facts.with_var(&fold.over.var)))?;
+                let step =
+                    rule(&fold.step, &fold.over, &context.with(context.facts.with_var(&fold.over.var)))?;
                 Fold { step, ..fold }.close()
             }
         })
@@ -66,12 +82,18 @@ impl Site {
 }
 
 /// Applies `rule` to each loop called `name`, inner copies first.
-fn map_loops(term: &Term, name: &str, context: &Context, rule: &mut dyn FnMut(Site, &Context) -> Rewritten) -> Rewritten {
+fn map_loops(
+    term: &Term,
+    name: &str,
+    context: &Context,
+    rule: &mut dyn FnMut(Site, &Context) -> Rewritten,
+) -> Rewritten {
     if !term.binds(name) {
         return Ok(term.clone());
     }
     let term = context.try_map(term, |child, context| map_loops(child, name, context, rule))?;
-    let in_nest = |nest: Nest| nest.loops.iter().position(|over| over.name() == name).map(|at| Site::Nest(nest, at));
+    let in_nest =
+        |nest: Nest| nest.loops.iter().position(|over| over.name() == name).map(|at| Site::Nest(nest, at));
     let in_fold = || Fold::open(&term).filter(|fold| fold.over.name() == name).map(Site::Fold);
     Nest::open(&term).and_then(in_nest).or_else(in_fold).map_or(Ok(term.clone()), |site| rule(site, context))
 }
@@ -84,13 +106,20 @@ struct Stage {
 }
 
 /// Applies `rule` to each `let` called `name`.
-fn map_stages(term: &Term, name: &str, context: &Context, rule: &mut dyn FnMut(Stage, &Context) -> Rewritten) -> Rewritten {
+fn map_stages(
+    term: &Term,
+    name: &str,
+    context: &Context,
+    rule: &mut dyn FnMut(Stage, &Context) -> Rewritten,
+) -> Rewritten {
     if !term.binds(name) {
         return Ok(term.clone());
     }
     let term = context.try_map(term, |child, context| map_stages(child, name, context, rule))?;
     match term.as_let() {
-        Some((var, value, body)) if var.label() == name => rule(Stage { var, value: value.clone(), body }, context),
+        Some((var, value, body)) if var.label() == name => {
+            rule(Stage { var, value: value.clone(), body }, context)
+        }
         _ => Ok(term),
     }
 }

@@ -34,7 +34,11 @@ pub fn simplify(term: &Term, context: &Context) -> Term {
             let (array, indices) = index_chain(term);
             let indices: Vec<Nat> = indices.iter().map(|index| context.facts.simplify(index)).collect();
             // A nest's body is simplified once, with the indices in it.
-            element(&if is_plain_nest(array) { array.clone() } else { simplify(array, context) }, &indices, context)
+            element(
+                &if is_plain_nest(array) { array.clone() } else { simplify(array, context) },
+                &indices,
+                context,
+            )
         }
         _ => {
             let term = context.map(term, simplify);

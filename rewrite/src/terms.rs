@@ -40,7 +40,11 @@ pub(crate) fn pair(component: impl Fn(usize) -> Term) -> Term {
 }
 
 pub(crate) fn to_mem(value: Term) -> Term {
-    if matches!(value.as_prim(), Some((Prim::ToMem(_), _))) { value } else { Term::prim(Prim::ToMem(None), [value]) }
+    if matches!(value.as_prim(), Some((Prim::ToMem(_), _))) {
+        value
+    } else {
+        Term::prim(Prim::ToMem(None), [value])
+    }
 }
 
 /// What a stage computes, without its `toMem`.
@@ -74,7 +78,9 @@ fn zeros(ty: &Type) -> Term {
     match ty {
         Type::Scalar(scalar) => Term::literal(Scalar::zero(*scalar)),
         Type::Idx(n) => Term::prim(Prim::ClampIdx(n.clone()), [Term::nat(0)]),
-        Type::Array(n, element) | Type::Vec(n, element) => tabulate(Loop::new("zeros", n), |_| zeros(element)),
+        Type::Array(n, element) | Type::Vec(n, element) => {
+            tabulate(Loop::new("zeros", n), |_| zeros(element))
+        }
         Type::Tuple(a, b) => pair(|which| zeros([a, b][which])),
         Type::Function(..) | Type::Var(_) => unreachable!("the loop form holds only data"),
     }
@@ -92,16 +98,21 @@ pub(crate) fn unschedule(nest: &Nest, name: &str) -> Nest {
     let source = &source[..nest.loops.len().max(nest.layout.source_rank())];
     let loops: Vec<Loop> = nest.layout.shape(source).iter().map(|extent| Loop::new(name, extent)).collect();
     let position = nest.layout.origin(source, &loops.iter().map(Loop::index).collect::<Vec<_>>());
-    let values: Vec<_> = nest.loops.iter().map(|each| each.var.symbol.clone()).zip(position.clone()).collect();
+    let values: Vec<_> =
+        nest.loops.iter().map(|each| each.var.symbol.clone()).zip(position.clone()).collect();
     Nest::plain(loops, nest.body.substitute_indices(&values).at(&position[nest.loops.len()..]))
 }
 
 /// Whether the term is a literal, or an array of constants.
 pub(crate) fn is_constant(term: &Term) -> bool {
-    term.as_literal().is_some() || matches!(term.as_prim(), Some((Prim::Array, parts)) if parts.iter().all(is_constant))
+    term.as_literal().is_some()
+        || matches!(term.as_prim(), Some((Prim::Array, parts)) if parts.iter().all(is_constant))
 }
 
 /// Whether the term is a loop that needs all of an array to give any of it.
 pub(crate) fn is_computed_whole(value: &Term) -> bool {
-    matches!(stored(value).as_prim(), Some((Prim::Fold(..) | Prim::FoldAll(..) | Prim::While | Prim::Update | Prim::Window { .. }, _)))
+    matches!(
+        stored(value).as_prim(),
+        Some((Prim::Fold(..) | Prim::FoldAll(..) | Prim::While | Prim::Update | Prim::Window { .. }, _))
+    )
 }

@@ -6,7 +6,8 @@ impl Term {
     /// The condition that none of `values` is negative.
     pub fn guard(values: &[Nat]) -> Term {
         let test = |value: &Nat| {
-            let positive = Nat::from_summands(value.summands().iter().filter(|s| s.coefficient > 0).cloned().collect());
+            let positive =
+                Nat::from_summands(value.summands().iter().filter(|s| s.coefficient > 0).cloned().collect());
             Term::op(Op::Le, [Term::nat(&positive - value), Term::nat(positive)])
         };
         let both = |rest, first| Term::if_else(first, rest, Term::literal(false));
@@ -36,6 +37,12 @@ impl Term {
             }
             _ => None,
         }
+    }
+
+    /// Whether the term is a read at a negative index, which is how to say that any value will do.
+    pub fn is_unspecified(&self) -> bool {
+        let Some((Prim::Index, [array, index])) = self.as_prim() else { return false };
+        index.as_nat().and_then(Nat::as_constant).is_some_and(|index| index < 0) || array.is_unspecified()
     }
 
     /// Like [`Self::try_map_children`], but `child` gets the facts that hold where it stands.

@@ -3,8 +3,8 @@
 use crate::Nat;
 
 /// A sequence of reshaping steps, from a nest's loops (followed by its body's own dimensions) to
-/// the dimensions of its result. Each element of the result comes from exactly one position, so
-/// iterations never collide. Permutations stand before merges, and never two in a row.
+/// the dimensions of its result. Each element of the result comes from one position (or from several
+/// that agree), so iterations never conflict. Permutations stand before merges, and never two in a row.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Layout(Vec<Step>);
 
@@ -14,6 +14,9 @@ pub enum Step {
     Permute(Vec<usize>),
     /// Joins dimensions `dim` and `dim + 1` and keeps the first `extent` elements.
     Merge { dim: usize, extent: Nat },
+    /// Like `Merge`, but a row that would reach past `extent` is moved back so that it ends there.
+    /// Where two rows then overlap they must agree, or the element is unspecified.
+    Overlap { dim: usize, extent: Nat },
     /// Cuts dimension `dim` into `outer` rows of length `inner`.
     Split { dim: usize, outer: Nat, inner: Nat },
 }
@@ -50,7 +53,9 @@ impl Layout {
         Self::new(self.0.iter().cloned().map(|mut step| {
             match &mut step {
                 Step::Permute(order) => *order = (0..count).chain(order.iter().map(|d| d + count)).collect(),
-                Step::Merge { dim, .. } | Step::Split { dim, .. } => *dim += count,
+                Step::Merge { dim, .. } | Step::Overlap { dim, .. } | Step::Split { dim, .. } => {
+                    *dim += count
+                }
             }
             step
         }))
@@ -61,7 +66,9 @@ impl Layout {
         let steps = self.0.iter().cloned().map(|mut step| {
             match &mut step {
                 Step::Permute(order) if order[0] == 0 => *order = order[1..].iter().map(|d| d - 1).collect(),
-                Step::Merge { dim, .. } | Step::Split { dim, .. } if *dim > 0 => *dim -= 1,
+                Step::Merge { dim, .. } | Step::Overlap { dim, .. } | Step::Split { dim, .. } if *dim > 0 => {
+                    *dim -= 1
+                }
                 _ => return None,
             }
             Some(step)
@@ -74,6 +81,7 @@ impl Layout {
         Self::new(self.0.iter().map(|step| match step {
             Step::Permute(_) => step.clone(),
             Step::Merge { dim, extent } => Step::Merge { dim: *dim, extent: size(extent) },
+            Step::Overlap { dim, extent } => Step::Overlap { dim: *dim, extent: size(extent) },
             Step::Split { dim, outer, inner } => {
                 Step::Split { dim: *dim, outer: size(outer), inner: size(inner) }
             }
@@ -84,7 +92,7 @@ impl Layout {
     pub fn source_rank(&self) -> usize {
         self.0.iter().rfold(0, |rank, step| match step {
             Step::Permute(order) => rank.max(order.len()),
-            Step::Merge { dim, .. } => rank.max(dim + 1) + 1,
+            Step::Merge { dim, .. } | Step::Overlap { dim, .. } => rank.max(dim + 1) + 1,
             Step::Split { dim, .. } => rank.max(dim + 2) - 1,
         })
     }
@@ -100,7 +108,7 @@ impl Layout {
         for (step, shape) in self.stages(source) {
             match step {
                 Step::Permute(_) => {}
-                Step::Merge { dim, extent } => {
+                Step::Merge { dim, extent } | Step::Overlap { dim, extent } => {
                     conditions.extend([extent.clone(), &shape[*dim] * &shape[dim + 1] - extent]);
                 }
                 Step::Split { dim, outer, inner } => {
@@ -124,6 +132,10 @@ impl Layout {
                         guards.push(extent - 1 - &at[*dim]);
                     }
                 }
+                Step::Overlap { dim, extent } => {
+                    at[*dim] = at.remove(dim + 1) + shifted_start(&at[*dim], &shape[dim + 1], extent);
+                    guards.push(extent - 1 - &at[*dim]);
+                }
                 Step::Split { dim, inner, .. } => cut(&mut at, *dim, inner),
             }
         }
@@ -140,6 +152,11 @@ impl Layout {
                     order.iter().zip(after).for_each(|(from, value)| at[*from] = value);
                 }
                 Step::Merge { dim, .. } => cut(&mut at, *dim, &shape[dim + 1]),
+                Step::Overlap { dim, extent } => {
+                    let row = &at[*dim] / &shape[dim + 1];
+                    at.insert(dim + 1, &at[*dim] - shifted_start(&row, &shape[dim + 1], extent));
+                    at[*dim] = row;
+                }
                 Step::Split { dim, inner, .. } => at[*dim] = at.remove(dim + 1) + &at[*dim] * inner,
             }
         }
@@ -188,7 +205,7 @@ impl Step {
     fn shape(&self, source: &[Nat]) -> Vec<Nat> {
         match self {
             Step::Permute(order) => permuted(source, order),
-            Step::Merge { dim, extent } => {
+            Step::Merge { dim, extent } | Step::Overlap { dim, extent } => {
                 [&source[..*dim], std::slice::from_ref(extent), &source[dim + 2..]].concat()
             }
             Step::Split { dim, outer, inner } => {
@@ -209,4 +226,9 @@ fn permuted<T: Clone>(items: &[T], order: &[usize]) -> Vec<T> {
 fn cut(at: &mut Vec<Nat>, dim: usize, inner: &Nat) {
     at.insert(dim + 1, &at[dim] % inner);
     at[dim] = &at[dim] / inner;
+}
+
+/// Where a row of an [`Step::Overlap`] begins.
+fn shifted_start(row: &Nat, length: &Nat, extent: &Nat) -> Nat {
+    (row * length).least(&(extent - length).greatest(&0.into()))
 }

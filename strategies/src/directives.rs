@@ -1,7 +1,8 @@
 //! The built-in directives: what each takes, and the rule that it runs.
 
+use rewrite::schedule::Overhang;
 use rewrite::{Context, Rewritten, schedule};
-use rise::{Tail, Term, Var};
+use rise::{Reuse, Term, Var};
 
 use crate::plan::Arguments;
 
@@ -21,6 +22,8 @@ pub(crate) enum Param {
     Stage,
     Array,
     Number,
+    /// One or more.
+    Numbers,
     Word(&'static [&'static str]),
 }
 
@@ -31,14 +34,26 @@ pub(crate) struct Call<'a> {
     pub context: &'a Context,
 }
 
-use Param::{Array, Here, Loop, Loops, Number, Stage, Word};
+use Param::{Array, Here, Loop, Loops, Number, Numbers, Stage, Word};
 
 pub(crate) static DIRECTIVES: &[Directive] = &[
     Directive { name: "split", params: &[Loop, Number], rule: split },
     Directive { name: "split", params: &[Here, Number], rule: split },
-    Directive { name: "split", params: &[Loop, Number, Word(&["mask", "peel"])], rule: split },
-    Directive { name: "fuse", params: &[Loop, Loop], rule: |c| schedule::fuse(c.term, c.name(0), c.name(1), c.context) },
-    Directive { name: "reorder", params: &[Loops], rule: |c| schedule::reorder(c.term, &c.names(), c.context) },
+    Directive {
+        name: "split",
+        params: &[Loop, Number, Word(&["mask", "peel", "shift", "pad"])],
+        rule: split,
+    },
+    Directive {
+        name: "fuse",
+        params: &[Loop, Loop],
+        rule: |c| schedule::fuse(c.term, c.name(0), c.name(1), c.context),
+    },
+    Directive {
+        name: "reorder",
+        params: &[Loops],
+        rule: |c| schedule::reorder(c.term, &c.names(), c.context),
+    },
     Directive { name: "sink", params: &[Loop], rule: |c| c.on_name(schedule::sink) },
     Directive { name: "parallel", params: &[Loop], rule: |c| c.on_name(schedule::parallel) },
     Directive { name: "parallel", params: &[Here], rule: |c| c.on_name(schedule::parallel) },
@@ -56,7 +71,27 @@ pub(crate) static DIRECTIVES: &[Directive] = &[
         params: &[Stage, Loop],
         rule: |c| schedule::compute_at(c.term, c.name(0), c.name(1), c.context),
     },
-    Directive { name: "storeInLoopOrder", params: &[Stage], rule: |c| c.on_name(schedule::store_in_loop_order) },
+    Directive {
+        name: "storeInLoopOrder",
+        params: &[Stage],
+        rule: |c| c.on_name(schedule::store_in_loop_order),
+    },
+    Directive { name: "computeRoot", params: &[Stage], rule: |c| c.on_name(schedule::compute_root) },
+    Directive { name: "circularBuffer", params: &[Stage, Loop], rule: |c| slide(c, Reuse::Circular) },
+    Directive { name: "rotateValues", params: &[Stage, Loop], rule: |c| slide(c, Reuse::Rotate) },
+    Directive { name: "peelBorders", params: &[Loop], rule: |c| c.on_name(schedule::peel_borders) },
+    Directive {
+        name: "tileSteps",
+        params: &[Loop, Numbers],
+        rule: |c| schedule::tile_steps(c.term, c.name(0), &c.arguments.numbers, c.context),
+    },
+    Directive { name: "prefetch", params: &[Array, Loop, Number], rule: prefetch },
+    Directive { name: "stream", params: &[], rule: |c| schedule::stream(c.term, None, c.context) },
+    Directive {
+        name: "stream",
+        params: &[Stage],
+        rule: |c| schedule::stream(c.term, Some(c.name(0)), c.context),
+    },
 ];
 
 impl Directive {
@@ -69,6 +104,7 @@ impl Directive {
             Stage => Some("STAGE".into()),
             Array => Some("ARRAY".into()),
             Number => Some("NUMBER".into()),
+            Numbers => Some("NUMBER, ...".into()),
             Word(words) => Some(words.join("|")),
         };
         let params: Vec<String> = self.params.iter().filter_map(param).collect();
@@ -77,7 +113,7 @@ impl Directive {
 
     pub fn takes(&self, count: usize) -> bool {
         let fixed = self.params.iter().filter(|param| **param != Here).count();
-        count == fixed || (count > fixed && self.params.contains(&Loops))
+        count == fixed || (count > fixed && matches!(self.params.last(), Some(Loops | Numbers)))
     }
 }
 
@@ -96,10 +132,30 @@ impl Call<'_> {
 }
 
 fn split(call: &Call) -> Rewritten {
-    let tail = if call.arguments.word == Some("peel") { Tail::Peel } else { Tail::Mask };
+    let tail = match call.arguments.word {
+        Some("peel") => Overhang::Peel,
+        Some("shift") => Overhang::Shift,
+        Some("pad") => Overhang::Pad,
+        _ => Overhang::Mask,
+    };
     schedule::split(call.term, call.name(0), call.arguments.numbers[0], tail, call.context)
 }
 
 fn cache_read(call: &Call) -> Rewritten {
     schedule::stage(call.term, call.name(0), call.names().get(1).copied(), call.inputs, call.context)
+}
+
+fn slide(call: &Call, reuse: Reuse) -> Rewritten {
+    schedule::slide_at(call.term, call.name(0), call.name(1), reuse, call.context)
+}
+
+fn prefetch(call: &Call) -> Rewritten {
+    schedule::prefetch(
+        call.term,
+        call.name(0),
+        call.name(1),
+        call.arguments.numbers[0],
+        call.inputs,
+        call.context,
+    )
 }

@@ -50,7 +50,10 @@ impl<'m> Strategy<'m> {
         let path = Path::new(spec);
         let strategy = if path.extension().is_some_and(|extension| extension == "rise") {
             let file = Module::load(path)?;
-            let last = file.strategies().last().ok_or_else(|| Diagnostic::new(format!("{spec} defines no strategy")))?;
+            let last = file
+                .strategies()
+                .last()
+                .ok_or_else(|| Diagnostic::new(format!("{spec} defines no strategy")))?;
             let expr = StrategyExpr { form: StrategyForm::Name(last.name.clone()), span: last.span.clone() };
             Self { module, file: Some(file), expr }
         } else {
@@ -69,15 +72,21 @@ impl<'m> Strategy<'m> {
 
         let context = Context::new(program, settings.floats, &settings.sizes);
         let mut runner = Runner::new(program, settings);
-        let term = runner.run(&plan, &program.body, &context).map_err(|(Stop::Fail(why) | Stop::Error(why))| why)?;
+        let term =
+            runner.run(&plan, &program.body, &context).map_err(|(Stop::Fail(why) | Stop::Error(why))| why)?;
         let term = runner.lower(&term, &context);
         if runner.scheduled {
-            rewrite::schedule::check_marks(&term).map_err(|Refusal(why)| Diagnostic::new(why).at(&plan.span))?;
+            rewrite::schedule::check_marks(&term)
+                .map_err(|Refusal(why)| Diagnostic::new(why).at(&plan.span))?;
         }
 
         let fixed = checked(&program.with_body(term), settings, "lowering")?;
-        let finished = rewrite::schedule::finish(&fixed.body, &Context::new(&fixed, settings.floats, &Sizes::new()));
-        Ok(Scheduled { program: checked(&fixed.with_body(finished), settings, "finishing")?, trace: runner.trace })
+        let finished =
+            rewrite::schedule::finish(&fixed.body, &Context::new(&fixed, settings.floats, &Sizes::new()));
+        Ok(Scheduled {
+            program: checked(&fixed.with_body(finished), settings, "finishing")?,
+            trace: runner.trace,
+        })
     }
 
     fn resolver(&self, lanes: i64, registers: i64) -> Resolver<'_> {
@@ -95,9 +104,15 @@ fn checked(program: &Program, settings: &Settings, step: &str) -> Result<Program
     let mut fixed = program.specialise(&settings.sizes).map_err(Diagnostic::new)?;
     let Err(fault) = fixed.verify() else { return Ok(fixed) };
     // In loop form, vectors have become arrays.
-    fixed.params = fixed.params.into_iter().map(|param| Var { ty: rewrite::without_vectors(&param.ty), ..param }).collect();
+    fixed.params = fixed
+        .params
+        .into_iter()
+        .map(|param| Var { ty: rewrite::without_vectors(&param.ty), ..param })
+        .collect();
     match fixed.verify() {
         Ok(()) => Ok(fixed),
-        Err(_) => Err(Diagnostic::new(format!("internal error: the program is ill-typed after {step}: {fault}"))),
+        Err(_) => {
+            Err(Diagnostic::new(format!("internal error: the program is ill-typed after {step}: {fault}")))
+        }
     }
 }

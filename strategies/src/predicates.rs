@@ -35,10 +35,12 @@ impl Predicate {
         match self {
             Predicate::Holds(test) => test(term),
             Predicate::MapNest(depth) => map_depth(term) >= *depth,
-            Predicate::AtMost(limit) => extent(term).and_then(|n| context.known(&n)).is_some_and(|n| n <= *limit),
-            Predicate::HasFold(name) => {
-                all_items(&outline(term)).iter().any(|item| item.name == *name && matches!(item.kind, Kind::Fold(_)))
+            Predicate::AtMost(limit) => {
+                extent(term).and_then(|n| context.known(&n)).is_some_and(|n| n <= *limit)
             }
+            Predicate::HasFold(name) => all_items(&outline(term))
+                .iter()
+                .any(|item| item.name == *name && matches!(item.kind, Kind::Fold(_))),
         }
     }
 }
@@ -46,7 +48,9 @@ impl Predicate {
 fn map_depth(term: &Term) -> usize {
     match (rise::Nest::open(term), term.as_prim()) {
         (Some(nest), _) => nest.loops.len() + map_depth(&nest.body),
-        (_, Some((Prim::Map(_) | Prim::Generate(_), [f, ..]))) => 1 + f.open().map_or(0, |(_, body)| map_depth(&body)),
+        (_, Some((Prim::Map(_) | Prim::Generate(_), [f, ..]))) => {
+            1 + f.open().map_or(0, |(_, body)| map_depth(&body))
+        }
         _ => 0,
     }
 }
@@ -56,7 +60,8 @@ fn extent(term: &Term) -> Option<rise::Nat> {
     match term.as_prim()? {
         (Prim::Generate(n) | Prim::Iterate(n), _) => Some(n.clone()),
         (Prim::Map(_) | Prim::Reduce(_) | Prim::Scan(_), [.., xs]) => Some(xs.ty().as_array()?.0.clone()),
-        (Prim::Nest(..) | Prim::Fold(..) | Prim::FoldAll(..), [.., body]) => match body.ty().as_function()?.0 {
+        (Prim::Nest(..) | Prim::Fold(..) | Prim::FoldAll(..), [.., body]) => match body.ty().as_function()?.0
+        {
             rise::Type::Idx(n) => Some(n.clone()),
             _ => None,
         },

@@ -18,11 +18,13 @@ use crate::predicates::PREDICATES;
 const MAX_STEPS: usize = 100_000;
 
 static LIBRARY: LazyLock<Module> = LazyLock::new(|| {
-    Module::from_source("library.rise", include_str!("../library.rise")).unwrap_or_else(|error| panic!("{error}"))
+    Module::from_source("library.rise", include_str!("../library.rise"))
+        .unwrap_or_else(|error| panic!("{error}"))
 });
 
 /// The names that are neither in a table nor defined in the strategy language.
-const OTHER_NAMES: [&str; 9] = ["id", "fail", "naive", "auto", "argument", "ifElse", "mapNest", "atMost", "hasFold"];
+const OTHER_NAMES: [&str; 9] =
+    ["id", "fail", "naive", "auto", "argument", "ifElse", "mapNest", "atMost", "hasFold"];
 
 type Resolved<T> = Result<T, Diagnostic>;
 
@@ -56,7 +58,10 @@ impl<'d> Resolver<'d> {
     }
 
     pub fn resolve(&self, expr: &'d StrategyExpr) -> Resolved<Plan> {
-        self.plan(&Closure { expr, scope: Scope { visible: self.definitions.len(), params: Vec::new(), call: None }.into() })
+        self.plan(&Closure {
+            expr,
+            scope: Scope { visible: self.definitions.len(), params: Vec::new(), call: None }.into(),
+        })
     }
 
     fn plan(&self, closure: &Closure<'d>) -> Resolved<Plan> {
@@ -80,14 +85,22 @@ impl<'d> Resolver<'d> {
     fn call(&self, name: &str, args: Vec<Closure<'d>>, at: &Closure<'d>) -> Resolved<Plan> {
         // A parameter may stand for a strategy that still needs its arguments.
         if let Some(passed) = at.scope.param(name) {
-            let StrategyForm::Name(name) = &passed.expr.form else { return Err(passed.expected("the name of a strategy")) };
+            let StrategyForm::Name(name) = &passed.expr.form else {
+                return Err(passed.expected("the name of a strategy"));
+            };
             return self.call(name, args, &passed);
         }
         let (span, visible) = (at.place(), &self.definitions[..at.scope.visible]);
-        if let Some(position) = visible.iter().rposition(|def| def.name == name && def.params.len() == args.len()) {
-            let (definition, call) = (visible[position], (position < LIBRARY.strategies().len()).then_some(span));
+        if let Some(position) =
+            visible.iter().rposition(|def| def.name == name && def.params.len() == args.len())
+        {
+            let (definition, call) =
+                (visible[position], (position < LIBRARY.strategies().len()).then_some(span));
             let params = definition.params.iter().map(String::as_str).zip(args).collect();
-            return self.plan(&Closure { expr: &definition.body, scope: Scope { visible: position, params, call }.into() });
+            return self.plan(&Closure {
+                expr: &definition.body,
+                scope: Scope { visible: position, params, call }.into(),
+            });
         }
         match self.built_in(name, &args)? {
             Some(form) => Ok(Plan { form, span }),
@@ -96,7 +109,9 @@ impl<'d> Resolver<'d> {
     }
 
     fn built_in(&self, name: &str, args: &[Closure<'d>]) -> Resolved<Option<Form>> {
-        if let Some(directive) = DIRECTIVES.iter().find(|directive| directive.name == name && directive.takes(args.len())) {
+        if let Some(directive) =
+            DIRECTIVES.iter().find(|directive| directive.name == name && directive.takes(args.len()))
+        {
             return Ok(Some(Form::Directive(directive, self.arguments(directive, args)?)));
         }
         let combinator = COMBINATORS.iter().find(|(own, _)| *own == name).map(|(_, combinator)| *combinator);
@@ -104,7 +119,9 @@ impl<'d> Resolver<'d> {
         Ok(Some(match (name, args, combinator, predicate) {
             (_, [s], Some(combinator), _) => match (combinator, self.plan(s)?) {
                 // A primitive holds all of its arguments, so `function` only moves `argument` left.
-                (Combinator::Function, Plan { form: Form::Argument(after, inner), .. }) => Form::Argument(after + 1, inner),
+                (Combinator::Function, Plan { form: Form::Argument(after, inner), .. }) => {
+                    Form::Argument(after + 1, inner)
+                }
                 (_, inner) => Form::Combinator(combinator, inner.into()),
             },
             (_, [], _, Some(test)) => Form::Predicate(Predicate::Holds(test)),
@@ -113,7 +130,9 @@ impl<'d> Resolver<'d> {
             ("naive", [], ..) => Form::Lower,
             ("auto", [], ..) => Form::Auto,
             ("argument", [s], ..) => Form::Argument(0, self.plan(s)?.into()),
-            ("ifElse", [test, a, b], ..) => Form::IfElse([self.plan(test)?, self.plan(a)?, self.plan(b)?].into()),
+            ("ifElse", [test, a, b], ..) => {
+                Form::IfElse([self.plan(test)?, self.plan(a)?, self.plan(b)?].into())
+            }
             ("mapNest", [depth], ..) => Form::Predicate(Predicate::MapNest(self.count(depth)?)),
             ("atMost", [limit], ..) => Form::Predicate(Predicate::AtMost(self.number(limit)?)),
             ("hasFold", [name], ..) => Form::Predicate(Predicate::HasFold(name.name()?)),
@@ -123,17 +142,18 @@ impl<'d> Resolver<'d> {
 
     fn arguments(&self, directive: &Directive, args: &[Closure<'d>]) -> Resolved<Arguments> {
         let (mut arguments, mut texts) = (Arguments::default(), Vec::new());
-        let mut params = directive.params.iter().filter(|param| **param != Param::Here);
-        for arg in args {
-            let kind = match params.next().unwrap_or(&Param::Loops) {
-                Param::Number => {
+        let params = directive.params.iter().filter(|param| **param != Param::Here);
+        for (arg, param) in args.iter().zip(params.chain(directive.params.last().into_iter().cycle())) {
+            let kind = match param {
+                Param::Number | Param::Numbers => {
                     arguments.numbers.push(self.number(arg)?);
                     texts.extend(arguments.numbers.last().map(i64::to_string));
                     continue;
                 }
                 Param::Word(words) => {
                     let word = arg.name().ok().and_then(|name| words.iter().find(|word| **word == name));
-                    arguments.word = Some(word.ok_or_else(|| arg.expected(&format!("one of {}", words.join(", "))))?);
+                    arguments.word =
+                        Some(word.ok_or_else(|| arg.expected(&format!("one of {}", words.join(", "))))?);
                     texts.extend(arguments.word.map(String::from));
                     continue;
                 }
@@ -141,18 +161,25 @@ impl<'d> Resolver<'d> {
                 Param::Array => NameKind::Array,
                 _ => NameKind::Loop,
             };
-            let names = if directive.params.contains(&Param::Loops) { arg.names()? } else { vec![arg.name()?] };
+            let names =
+                if directive.params.contains(&Param::Loops) { arg.names()? } else { vec![arg.name()?] };
             texts.extend(names.clone());
             arguments.names.extend(names.into_iter().map(|name| (name, kind)));
         }
-        arguments.text = if texts.is_empty() { directive.name.into() } else { format!("{}({})", directive.name, texts.join(", ")) };
+        arguments.text = if texts.is_empty() {
+            directive.name.into()
+        } else {
+            format!("{}({})", directive.name, texts.join(", "))
+        };
         Ok(arguments)
     }
 
     fn location(&self, closure: &Closure<'d>) -> Resolved<Location> {
         let closure = closure.followed();
         let test = |expr| self.plan(&closure.part(expr)).map(Box::new);
-        let StrategyForm::Call(name, args) = &closure.expr.form else { return closure.name().map(Location::Named) };
+        let StrategyForm::Call(name, args) = &closure.expr.form else {
+            return closure.name().map(Location::Named);
+        };
         Ok(match (name.as_str(), args.as_slice()) {
             ("outermost", [p]) => Location::Nth(1, test(p)?),
             ("innermost", [p]) => Location::Innermost(test(p)?),
@@ -170,7 +197,9 @@ impl<'d> Resolver<'d> {
         self.count_step(&closure.place())?;
         let value = match &closure.expr.form {
             StrategyForm::Number(value) => Some(*value),
-            StrategyForm::Name(name) => self.constants.iter().find(|(own, _)| own == name).map(|(_, value)| *value),
+            StrategyForm::Name(name) => {
+                self.constants.iter().find(|(own, _)| own == name).map(|(_, value)| *value)
+            }
             StrategyForm::Arithmetic(operator, a, b) => {
                 let (a, b) = (self.number(&closure.part(a))?, self.number(&closure.part(b))?);
                 let operation = match operator {
@@ -179,22 +208,29 @@ impl<'d> Resolver<'d> {
                     '*' => i64::checked_mul,
                     _ => i64::checked_div,
                 };
-                let no_value = || Diagnostic::new(format!("{a} {operator} {b} has no value")).at(&closure.place());
+                let no_value =
+                    || Diagnostic::new(format!("{a} {operator} {b} has no value")).at(&closure.place());
                 Some(operation(a, b).ok_or_else(no_value)?)
             }
             _ => None,
         };
-        value.ok_or_else(|| closure.expected("a number").note("`lanes` and `registers` describe the target's vectors"))
+        value.ok_or_else(|| {
+            closure.expected("a number").note("`lanes` and `registers` describe the target's vectors")
+        })
     }
 
     fn count(&self, closure: &Closure<'d>) -> Resolved<usize> {
-        usize::try_from(self.number(closure)?).ok().filter(|count| *count > 0).ok_or_else(|| closure.expected("at least 1"))
+        usize::try_from(self.number(closure)?)
+            .ok()
+            .filter(|count| *count > 0)
+            .ok_or_else(|| closure.expected("at least 1"))
     }
 
     fn count_step(&self, span: &Span) -> Resolved<()> {
         match self.steps.replace(self.steps.get() + 1) {
             ..MAX_STEPS => Ok(()),
-            _ => Err(Diagnostic::new(format!("the strategy has over {MAX_STEPS} steps once it is expanded")).at(span)),
+            _ => Err(Diagnostic::new(format!("the strategy has over {MAX_STEPS} steps once it is expanded"))
+                .at(span)),
         }
     }
 
@@ -203,13 +239,22 @@ impl<'d> Resolver<'d> {
             true => name.into(),
             false => format!("{name}({})", def.params.join(", ")),
         });
-        let forms: Vec<String> = DIRECTIVES.iter().filter(|d| d.name == name).map(Directive::usage).chain(defined).collect();
-        let tables = COMBINATORS.iter().map(|(name, _)| *name).chain(PREDICATES.iter().map(|(name, _)| *name));
-        let names: Vec<&str> = tables.chain(OTHER_NAMES).chain(DIRECTIVES.iter().map(|d| d.name)).chain(visible.iter().map(|def| &*def.name)).collect();
+        let forms: Vec<String> =
+            DIRECTIVES.iter().filter(|d| d.name == name).map(Directive::usage).chain(defined).collect();
+        let tables =
+            COMBINATORS.iter().map(|(name, _)| *name).chain(PREDICATES.iter().map(|(name, _)| *name));
+        let names: Vec<&str> = tables
+            .chain(OTHER_NAMES)
+            .chain(DIRECTIVES.iter().map(|d| d.name))
+            .chain(visible.iter().map(|def| &*def.name))
+            .collect();
         if !names.contains(&name) {
             return Diagnostic::new(format!("there is no strategy or rule `{name}`")).suggest(name, names);
         }
-        let error = Diagnostic::new(format!("`{name}` does not take {count} argument{}", if count == 1 { "" } else { "s" }));
+        let error = Diagnostic::new(format!(
+            "`{name}` does not take {count} argument{}",
+            if count == 1 { "" } else { "s" }
+        ));
         if forms.is_empty() { error } else { error.help(format!("write `{}`", forms.join("` or `"))) }
     }
 }
@@ -245,7 +290,9 @@ impl<'d> Closure<'d> {
     fn names(&self) -> Resolved<Vec<String>> {
         let closure = self.followed();
         match &closure.expr.form {
-            StrategyForm::List(parts) if !parts.is_empty() => parts.iter().map(|part| closure.part(part).name()).collect(),
+            StrategyForm::List(parts) if !parts.is_empty() => {
+                parts.iter().map(|part| closure.part(part).name()).collect()
+            }
             _ => Ok(vec![closure.name()?]),
         }
     }

@@ -36,7 +36,11 @@ pub(crate) struct Runner<'a> {
 impl Tree for Term {
     type Context = Context;
 
-    fn map_children<E>(&self, context: &Context, child: impl FnMut(&Term, &Context) -> Result<Term, E>) -> Result<Term, E> {
+    fn map_children<E>(
+        &self,
+        context: &Context,
+        child: impl FnMut(&Term, &Context) -> Result<Term, E>,
+    ) -> Result<Term, E> {
         context.try_map(self, child)
     }
 }
@@ -49,13 +53,24 @@ impl Reason for Diagnostic {
 
 impl<'a> Runner<'a> {
     pub fn new(program: &'a Program, settings: &'a Settings) -> Self {
-        Self { program, settings, trace: String::new(), scheduled: false, lowered: None, searches: 0, visits: 0 }
+        Self {
+            program,
+            settings,
+            trace: String::new(),
+            scheduled: false,
+            lowered: None,
+            searches: 0,
+            visits: 0,
+        }
     }
 
     pub fn run(&mut self, plan: &Plan, term: &Term, context: &Context) -> Outcome {
         self.visits += 1;
         if self.visits > MAX_VISITS {
-            return Err(Stop::Error(endless(plan, &format!("it was still going after {MAX_VISITS} attempts"))));
+            return Err(Stop::Error(endless(
+                plan,
+                &format!("it was still going after {MAX_VISITS} attempts"),
+            )));
         }
         match &plan.form {
             Form::Id => Ok(term.clone()),
@@ -78,7 +93,12 @@ impl<'a> Runner<'a> {
             }
             Form::Argument(after, inner) => {
                 let position = term.as_prim().and_then(|(_, args)| args.len().checked_sub(after + 1));
-                self.child(position.ok_or_else(|| fails(plan, "the term has no such argument"))?, inner, term, context)
+                self.child(
+                    position.ok_or_else(|| fails(plan, "the term has no such argument"))?,
+                    inner,
+                    term,
+                    context,
+                )
             }
             Form::At(inner, location) => {
                 let term = self.prepared(plan, term, context, true);
@@ -86,9 +106,15 @@ impl<'a> Runner<'a> {
             }
             Form::Predicate(predicate) => {
                 let term = self.prepared(plan, term, context, true);
-                if predicate.holds(&term, context) { Ok(term) } else { Err(fails(plan, "the term does not pass this test")) }
+                if predicate.holds(&term, context) {
+                    Ok(term)
+                } else {
+                    Err(fails(plan, "the term does not pass this test"))
+                }
             }
-            Form::Directive(directive, arguments) => self.directive(plan, directive, arguments, term, context),
+            Form::Directive(directive, arguments) => {
+                self.directive(plan, directive, arguments, term, context)
+            }
             Form::Lower => Ok(self.lower(term, context)),
             Form::Auto => {
                 let term = self.lower(term, context);
@@ -108,21 +134,44 @@ impl<'a> Runner<'a> {
 
     /// Loops are named for the whole program, so it is lowered before a search for where to schedule.
     fn prepared(&mut self, plan: &Plan, term: &Term, context: &Context, searches: bool) -> Term {
-        if searches && self.searches == 0 && plan.schedules() { self.lower(term, context) } else { term.clone() }
+        if searches && self.searches == 0 && plan.schedules() {
+            self.lower(term, context)
+        } else {
+            term.clone()
+        }
     }
 
-    fn combinator(&mut self, combinator: Combinator, plan: &Plan, inner: &Plan, term: &Term, context: &Context) -> Outcome {
+    fn combinator(
+        &mut self,
+        combinator: Combinator,
+        plan: &Plan,
+        inner: &Plan,
+        term: &Term,
+        context: &Context,
+    ) -> Outcome {
         let traversal = match combinator {
-            Combinator::Try => return Ok(self.tentatively(inner, term, context)?.unwrap_or_else(|| term.clone())),
-            Combinator::Not if self.test(inner, term, context)? => return Err(fails(plan, "the strategy inside applies")),
+            Combinator::Try => {
+                return Ok(self.tentatively(inner, term, context)?.unwrap_or_else(|| term.clone()));
+            }
+            Combinator::Not if self.test(inner, term, context)? => {
+                return Err(fails(plan, "the strategy inside applies"));
+            }
             Combinator::Not => return Ok(term.clone()),
             Combinator::Body if term.ty().is_data() => return Err(fails(plan, "the term is not a function")),
             Combinator::Body => return self.child(0, inner, term, context),
             Combinator::Function => {
-                let position = term.as_prim().and_then(|(_, args)| args.iter().position(|arg| !arg.ty().is_data()));
-                return self.child(position.ok_or_else(|| fails(plan, "the term applies no function"))?, inner, term, context);
+                let position =
+                    term.as_prim().and_then(|(_, args)| args.iter().position(|arg| !arg.ty().is_data()));
+                return self.child(
+                    position.ok_or_else(|| fails(plan, "the term applies no function"))?,
+                    inner,
+                    term,
+                    context,
+                );
             }
-            Combinator::Repeat | Combinator::Normalize => return self.repeat(combinator, plan, inner, term, context),
+            Combinator::Repeat | Combinator::Normalize => {
+                return self.repeat(combinator, plan, inner, term, context);
+            }
             Combinator::One => elevate::one,
             Combinator::Some => elevate::some,
             Combinator::All => elevate::all,
@@ -138,14 +187,26 @@ impl<'a> Runner<'a> {
         }
     }
 
-    fn repeat(&mut self, combinator: Combinator, plan: &Plan, inner: &Plan, term: &Term, context: &Context) -> Outcome {
-        let (mut rounds, limit) = (0, term.size().saturating_mul(MAX_GROWTH).saturating_add(GROWTH_ALLOWANCE));
+    fn repeat(
+        &mut self,
+        combinator: Combinator,
+        plan: &Plan,
+        inner: &Plan,
+        term: &Term,
+        context: &Context,
+    ) -> Outcome {
+        let (mut rounds, limit) =
+            (0, term.size().saturating_mul(MAX_GROWTH).saturating_add(GROWTH_ALLOWANCE));
         let progress = |old: &Term, new: &Term| {
             rounds += 1;
             match () {
                 () if old == new => Err(endless(plan, "it succeeds without changing the term")),
-                () if new.size() > limit => Err(endless(plan, &format!("the term grew from {} to {} nodes", term.size(), new.size()))),
-                () if rounds >= MAX_ROUNDS => Err(endless(plan, &format!("it was still going after {MAX_ROUNDS} rounds"))),
+                () if new.size() > limit => {
+                    Err(endless(plan, &format!("the term grew from {} to {} nodes", term.size(), new.size())))
+                }
+                () if rounds >= MAX_ROUNDS => {
+                    Err(endless(plan, &format!("it was still going after {MAX_ROUNDS} rounds")))
+                }
                 () => Ok(()),
             }
         };
@@ -201,7 +262,9 @@ impl<'a> Runner<'a> {
         if self.searches > 0 {
             return Ok(());
         }
-        crate::checked(&self.program.with_body(term.clone()), self.settings, step).map(drop).map_err(Stop::Error)
+        crate::checked(&self.program.with_body(term.clone()), self.settings, step)
+            .map(drop)
+            .map_err(Stop::Error)
     }
 }
 

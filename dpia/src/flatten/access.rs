@@ -23,10 +23,14 @@ impl Flattener {
             Exp::Guard(_) => self.condition(exp, scope).0,
             Exp::Read(place) => self.load(place, scope),
             Exp::ClampIdx(n, value) => self.clamp(value, n, scope),
-            Exp::Op(op, operands) => Expr::Op(*op, operands.iter().map(|operand| self.expr(operand, scope)).collect()),
+            Exp::Op(op, operands) => {
+                Expr::Op(*op, operands.iter().map(|operand| self.expr(operand, scope)).collect())
+            }
             Exp::If(parts) => match self.condition(&parts[0], scope) {
                 (Expr::Literal(known), _) => self.expr(&parts[if known.is_true() { 1 } else { 2 }], scope),
-                (condition, [yes, no]) => Expr::If([condition, self.expr(&parts[1], &yes), self.expr(&parts[2], &no)].into()),
+                (condition, [yes, no]) => {
+                    Expr::If([condition, self.expr(&parts[1], &yes), self.expr(&parts[2], &no)].into())
+                }
             },
             Exp::Pair(_) => unreachable!("only scalars are evaluated"),
         }
@@ -49,7 +53,9 @@ impl Flattener {
     pub(super) fn index_value(&self, exp: &Exp, n: &Nat, scope: &Scope) -> Expr {
         match (exp, self.expr(exp, scope)) {
             (Exp::ClampIdx(..), clamped) => clamped,
-            (_, Expr::Load { buffer, offset, element }) if matches!(self.buffers[buffer].storage, Storage::Input { .. }) => {
+            (_, Expr::Load { buffer, offset, element })
+                if matches!(self.buffers[buffer].storage, Storage::Input { .. }) =>
+            {
                 Expr::Load { buffer, offset, element }
             }
             _ => self.clamp(exp, n, scope),
@@ -60,13 +66,18 @@ impl Flattener {
         let place = self.slots.resolve(place);
         let element = self.element(&place, scope);
         let Some(mut guard) = self.open_guard(&element.crops, scope) else { return Vec::new() };
-        let ranges = element.indices.iter().zip(&element.shape).flat_map(|(index, extent)| in_range(index, extent));
-        let Some(unproved) = scope.with_guard(&guard, true).facts.undecided(&ranges.collect::<Vec<_>>()) else { return Vec::new() };
+        let ranges =
+            element.indices.iter().zip(&element.shape).flat_map(|(index, extent)| in_range(index, extent));
+        let Some(unproved) = scope.with_guard(&guard, true).facts.undecided(&ranges.collect::<Vec<_>>())
+        else {
+            return Vec::new();
+        };
         guard.extend(unproved);
 
         let scope = scope.with_guard(&guard, true);
         let (buffer, offset, value) = (element.buffer, element.offset(&scope), self.expr(value, &scope));
-        if matches!(&value, Expr::Load { buffer: source, offset: from, .. } if (*source, from) == (buffer, &offset)) {
+        if matches!(&value, Expr::Load { buffer: source, offset: from, .. } if (*source, from) == (buffer, &offset))
+        {
             return Vec::new();
         }
         let store = vec![Stmt::Store { buffer, offset, value, streaming: place.is_streaming() }];
@@ -104,7 +115,9 @@ impl Flattener {
         let Some(guard) = scope.facts.undecided(&guard) else { return zero };
         let offset = element.offset(scope);
         let load = match (&buffer.storage, offset.as_constant()) {
-            (Storage::Constant(values), Some(offset)) => values.get(offset as usize).map_or(zero.clone(), |x| Expr::Literal(*x)),
+            (Storage::Constant(values), Some(offset)) => {
+                values.get(offset as usize).map_or(zero.clone(), |x| Expr::Literal(*x))
+            }
             _ => Expr::Load { buffer: element.buffer, offset, element: buffer.element },
         };
         if guard.is_empty() { load } else { Expr::If([all_hold(&guard), load, zero].into()) }
@@ -130,7 +143,10 @@ impl Flattener {
         }
         let mut value = self.expr(value, scope);
         if value.ty() == ScalarType::U64 {
-            value = Expr::Op(Op::Min, vec![value, Expr::Literal(Scalar::from_integer(ScalarType::U64, i64::MAX.into()))]);
+            value = Expr::Op(
+                Op::Min,
+                vec![value, Expr::Literal(Scalar::from_integer(ScalarType::U64, i64::MAX.into()))],
+            );
         }
         if value.ty() != ScalarType::I64 {
             value = Expr::Op(Op::Cast(ScalarType::I64), vec![value]);
@@ -142,7 +158,9 @@ impl Flattener {
 impl Element {
     fn offset(&self, scope: &Scope) -> Nat {
         let dimensions = self.indices.iter().zip(&self.shape);
-        scope.facts.simplify(&dimensions.fold(Nat::from(0), |offset, (index, extent)| offset * extent + index))
+        scope
+            .facts
+            .simplify(&dimensions.fold(Nat::from(0), |offset, (index, extent)| offset * extent + index))
     }
 }
 

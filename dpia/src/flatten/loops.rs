@@ -23,7 +23,11 @@ struct Range {
 
 impl Flattener {
     pub(super) fn repeat(&mut self, over: &Loop, body: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
-        let whole = Range { start: 0.into(), end: over.extent().clone(), known: vec![over.extent() - 1 - over.index()] };
+        let whole = Range {
+            start: 0.into(),
+            end: over.extent().clone(),
+            known: vec![over.extent() - 1 - over.index()],
+        };
         // Lanes and threads are taken by the outermost loop that asks for them.
         match over.schedule.mode {
             Mode::Vector if scope.lane.is_none() => {
@@ -39,12 +43,21 @@ impl Flattener {
                 let copy = |index: i64| self.iteration(over, index.into(), &whole, body, scope);
                 Ok((0..literal_extent(over, "unrolled")?).map(copy).collect::<Result<Vec<_>>>()?.concat())
             }
-            Mode::Parallel if scope.lane.is_none() && !scope.in_parallel => self.narrowed(over, Mode::Parallel, whole, body, scope),
+            Mode::Parallel if scope.lane.is_none() && !scope.in_parallel => {
+                self.narrowed(over, Mode::Parallel, whole, body, scope)
+            }
             Mode::Parallel | Mode::Sequential => self.narrowed(over, Mode::Sequential, whole, body, scope),
         }
     }
 
-    fn narrowed(&mut self, over: &Loop, mode: Mode, range: Range, body: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
+    fn narrowed(
+        &mut self,
+        over: &Loop,
+        mode: Mode,
+        range: Range,
+        body: &Comm,
+        scope: &Scope,
+    ) -> Result<Vec<Stmt>> {
         if body.is_skip() || scope.facts.proves_le(&range.end, &range.start) {
             return Ok(Vec::new());
         }
@@ -62,7 +75,17 @@ impl Flattener {
             let before = self.narrowed(over, mode, before, otherwise, scope)?;
             let inside = match rest.is_empty() {
                 true => self.narrowed(over, mode, inside, then, scope)?,
-                false => self.narrowed(over, mode, inside, &Comm::If { condition: Exp::Guard(rest), then: then.clone(), otherwise: otherwise.clone() }, scope)?,
+                false => self.narrowed(
+                    over,
+                    mode,
+                    inside,
+                    &Comm::If {
+                        condition: Exp::Guard(rest),
+                        then: then.clone(),
+                        otherwise: otherwise.clone(),
+                    },
+                    scope,
+                )?,
             };
             return Ok([before, inside, self.narrowed(over, mode, after, otherwise, scope)?].concat());
         }
@@ -74,14 +97,26 @@ impl Flattener {
     }
 
     /// The part of `range` in which the guard's linear conditions hold, and its other conditions.
-    fn bounded(&mut self, over: &Loop, range: &Range, guard: &[Nat], scope: &Scope) -> Option<(Range, Vec<Nat>)> {
+    fn bounded(
+        &mut self,
+        over: &Loop,
+        range: &Range,
+        guard: &[Nat],
+        scope: &Scope,
+    ) -> Option<(Range, Vec<Nat>)> {
         self.indices.remove(&over.var.symbol);
         let (mut inside, mut rest) = (range.clone(), Vec::new());
         for condition in guard {
-            let linear = condition.linear_in(&over.var.symbol).map(|(slope, offset)| (slope.as_constant(), self.index(&offset, scope)));
+            let linear = condition
+                .linear_in(&over.var.symbol)
+                .map(|(slope, offset)| (slope.as_constant(), self.index(&offset, scope)));
             match linear.filter(|(_, offset)| !self.varies(offset)) {
-                Some((Some(slope @ 1..), offset)) => inside.start = inside.start.greatest(&(-&offset).div_ceil(&slope.into())),
-                Some((Some(slope), offset)) if slope < 0 => inside.end = inside.end.least(&(offset / -slope + 1)),
+                Some((Some(slope @ 1..), offset)) => {
+                    inside.start = inside.start.greatest(&(-&offset).div_ceil(&slope.into()))
+                }
+                Some((Some(slope), offset)) if slope < 0 => {
+                    inside.end = inside.end.least(&(offset / -slope + 1))
+                }
                 _ => {
                     rest.push(condition.clone());
                     continue;
@@ -94,14 +129,29 @@ impl Flattener {
         (rest.len() < guard.len()).then_some((inside, rest))
     }
 
-    fn range_loop(&mut self, over: &Loop, index: Symbol, mode: Mode, range: &Range, body: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
+    fn range_loop(
+        &mut self,
+        over: &Loop,
+        index: Symbol,
+        mode: Mode,
+        range: &Range,
+        body: &Comm,
+        scope: &Scope,
+    ) -> Result<Vec<Stmt>> {
         let body = self.iteration(over, Nat::var(&index), range, body, scope)?;
         let (start, end) = (range.start.clone(), range.end.clone());
         Ok(if body.is_empty() { body } else { vec![Stmt::For { index, start, end, mode, body }] })
     }
 
     /// The body, with `index` for the loop's variable.
-    fn iteration(&mut self, over: &Loop, index: Nat, range: &Range, body: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
+    fn iteration(
+        &mut self,
+        over: &Loop,
+        index: Nat,
+        range: &Range,
+        body: &Comm,
+        scope: &Scope,
+    ) -> Result<Vec<Stmt>> {
         self.indices.insert(over.var.symbol.clone(), index);
         let known: Vec<Nat> = range.known.iter().map(|fact| self.index(fact, scope)).collect();
         self.comm(body, &scope.with_guard(&known, true))
@@ -111,6 +161,8 @@ impl Flattener {
 fn literal_extent(over: &Loop, role: &str) -> Result<i64> {
     let (name, extent) = (over.name(), over.extent());
     extent.as_constant().filter(|count| *count <= MAX_EXPANDED).ok_or_else(|| {
-        Error(format!("{role} loop `{name}` has extent {extent}, but needs a constant of at most {MAX_EXPANDED}"))
+        Error(format!(
+            "{role} loop `{name}` has extent {extent}, but needs a constant of at most {MAX_EXPANDED}"
+        ))
     })
 }

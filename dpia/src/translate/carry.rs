@@ -31,7 +31,10 @@ impl Translator {
     ) -> Result<Comm> {
         let over = &fold.over;
         if matches!(over.schedule.mode, Mode::Vector | Mode::Parallel) {
-            return Err(Error(format!("the steps of fold `{}` depend on each other: it can only run in order", over.name())));
+            return Err(Error(format!(
+                "the steps of fold `{}` depend on each other: it can only run in order",
+                over.name()
+            )));
         }
         let own = Var::fresh(fold.acc.label(), fold.acc.ty.clone());
         let both = Var::fresh(fold.acc.label(), Type::array(2, fold.acc.ty.clone()));
@@ -39,7 +42,12 @@ impl Translator {
         let mut swaps = false;
         let mut body = |t: &mut Self| {
             let step = t.step(&fold.acc, &fold.step)?;
-            let carry = storage::choose(&step.body, &step.old, &step.new, &rise::Facts::default().with_var(&over.var));
+            let carry = storage::choose(
+                &step.body,
+                &step.old,
+                &step.new,
+                &rise::Facts::default().with_var(&over.var),
+            );
             swaps = carry == Carry::Swap;
             let (body, latest) = if swaps {
                 let [old, new] = [0, 1].map(|ahead| Place::of(&both).at((over.index() + ahead) % 2));
@@ -52,7 +60,8 @@ impl Translator {
                 None => body,
             })
         };
-        let repeat = self.in_loop(over, &mut body, |body, _| Comm::For { over: over.clone(), body: body.into() })?;
+        let repeat =
+            self.in_loop(over, &mut body, |body, _| Comm::For { over: over.clone(), body: body.into() })?;
         let (first, last) = match swaps {
             true => (Place::of(&both).at(0), Place::of(&both).at(over.extent() % 2)),
             false => (single.clone(), single),
@@ -71,14 +80,19 @@ impl Translator {
         let first = self.acceptor(start, &place)?;
 
         self.windows.enter_opaque();
-        let head = self.bind(&tested, Exp::Read(place.clone()), Box::new(|t| t.acceptor(&test, &Place::of(&again))))?;
+        let head = self.bind(
+            &tested,
+            Exp::Read(place.clone()),
+            Box::new(|t| t.acceptor(&test, &Place::of(&again))),
+        )?;
         let step = self.step(&state, &step)?;
         self.windows.leave();
         let carry = storage::choose(&step.body, &step.old, &step.new, &rise::Facts::default());
         let body = self.overwrite(step, carry, &place)?;
 
         let repeat = Comm::While { head: head.into(), condition: Exp::var(&again), body: body.into() };
-        let whole = Comm::Seq(vec![first, Comm::declare(&again, repeat), self.move_to(out, &Exp::Read(place))?]);
+        let whole =
+            Comm::Seq(vec![first, Comm::declare(&again, repeat), self.move_to(out, &Exp::Read(place))?]);
         Ok(if home.is_some() { whole } else { Comm::declare(&own, whole) })
     }
 
@@ -89,7 +103,11 @@ impl Translator {
     }
 
     fn move_to(&mut self, out: &Place, value: &Exp) -> Result<Comm> {
-        if matches!(value, Exp::Read(place) if place == out) { Ok(Comm::SKIP) } else { self.assign(out, value) }
+        if matches!(value, Exp::Read(place) if place == out) {
+            Ok(Comm::SKIP)
+        } else {
+            self.assign(out, value)
+        }
     }
 
     fn step(&mut self, acc: &Var, step: &Term) -> Result<Step> {
@@ -106,7 +124,8 @@ impl Translator {
         if let Some((Prim::If, [condition, then, otherwise])) = step.as_prim()
             && let Some(guard) = condition.as_guard().filter(|_| !condition.mentions(&acc.symbol))
         {
-            let (then, otherwise) = (self.guarded_step(acc, then, old, new)?, self.guarded_step(acc, otherwise, old, new)?);
+            let (then, otherwise) =
+                (self.guarded_step(acc, then, old, new)?, self.guarded_step(acc, otherwise, old, new)?);
             return Ok(Comm::branch(Exp::Guard(guard), then, otherwise));
         }
         // A binder may occur only once in a procedure, and the branches above share `acc`.

@@ -41,16 +41,29 @@ struct Known {
 }
 
 impl Translator {
-    pub(super) fn window(&mut self, slots: &Nat, reuse: Reuse, first: &Nat, rows: &Term, k: Continuation<Exp>) -> Result<Comm> {
+    pub(super) fn window(
+        &mut self,
+        slots: &Nat,
+        reuse: Reuse,
+        first: &Nat,
+        rows: &Term,
+        k: Continuation<Exp>,
+    ) -> Result<Comm> {
         let Some((extent, row_type)) = rows.ty().as_array() else { unreachable!("the rows are an array") };
         let buffer = Var::fresh("window", Type::array(slots, row_type.clone()));
         let last = Var::fresh("first", Type::I64);
-        let mode = if reuse == Reuse::Rotate && slots.as_constant().is_some() { Mode::Unrolled } else { Mode::Sequential };
+        let mode = if reuse == Reuse::Rotate && slots.as_constant().is_some() {
+            Mode::Unrolled
+        } else {
+            Mode::Sequential
+        };
         let over = Loop::new("row", slots).in_mode(mode);
         let row = first + over.index();
         let Some(computed) = row_at(rows, &row) else {
             let copy = |t: &mut Self, all: Exp| {
-                let fill = t.nest(std::slice::from_ref(&over), &Place::of(&buffer), &|t, slot| t.assign(slot, &all.at(row.clone())))?;
+                let fill = t.nest(std::slice::from_ref(&over), &Place::of(&buffer), &|t, slot| {
+                    t.assign(slot, &all.at(row.clone()))
+                })?;
                 Ok(Comm::declare(&buffer, Comm::Seq(vec![fill, k(t, Exp::var(&buffer))?])))
             };
             return self.continuation(rows, Box::new(copy));
@@ -58,13 +71,16 @@ impl Translator {
 
         let newest = self.windows.newest_dependency(rows, first, slots);
         let hoisted = self.windows.hoist(&buffer, &last, newest.as_ref());
-        self.windows.known.insert(buffer.symbol.clone(), Known { first: first.clone(), slots: slots.clone(), newest });
+        self.windows
+            .known
+            .insert(buffer.symbol.clone(), Known { first: first.clone(), slots: slots.clone(), newest });
 
         let previous = |ahead: &Nat| Exp::Op(Op::Add, vec![Exp::var(&last), Exp::Nat(ahead - first)]);
         let zero = Exp::Literal(0.into());
         let (window, kept, count, shift) = match reuse {
             Reuse::Circular => {
-                let window = Place::of(&buffer).through(View::Ring { first: first.clone(), slots: slots.clone() });
+                let window =
+                    Place::of(&buffer).through(View::Ring { first: first.clone(), slots: slots.clone() });
                 let forwards = Exp::Op(Op::Le, vec![previous(&0.into()), zero.clone()]);
                 (window, Exp::choice(forwards, previous(slots), zero), slots + 1, Comm::SKIP)
             }
@@ -84,11 +100,16 @@ impl Translator {
             let fill = Comm::branch(exists, t.acceptor(&computed, &slot)?, clear(&slot));
             Ok(Comm::guarded(vec![over.index() - kept_rows.nat()], fill))
         };
-        let fill = self.in_loop(&over, &mut fill_row, |body, _| Comm::For { over: over.clone(), body: body.into() })?;
+        let fill = self
+            .in_loop(&over, &mut fill_row, |body, _| Comm::For { over: over.clone(), body: body.into() })?;
         let fill = Comm::Seq(vec![shift, fill, Comm::Assign(Place::of(&last), Exp::Nat(first.clone()))]);
         let fill = Comm::Let { var: kept_rows, value: Exp::ClampIdx(count, kept.into()), body: fill.into() };
         let whole = Comm::Seq(vec![fill, k(self, Exp::Read(window))?]);
-        Ok(if hoisted { whole } else { State { buffers: vec![(buffer, last)], ..State::default() }.declare_around(whole) })
+        Ok(if hoisted {
+            whole
+        } else {
+            State { buffers: vec![(buffer, last)], ..State::default() }.declare_around(whole)
+        })
     }
 }
 
@@ -134,7 +155,8 @@ impl Windows {
     fn newest_dependency(&self, rows: &Term, first: &Nat, slots: &Nat) -> Option<Symbol> {
         let inside = Symbol::fresh("_");
         let (row, body) = rows.as_prim()?.1.first()?.open()?;
-        let facts = self.facts().with_var(&row).assume(&(row.nat() - first)).assume(&(first + slots - 1 - row.nat()));
+        let facts =
+            self.facts().with_var(&row).assume(&(row.nat() - first)).assume(&(first + slots - 1 - row.nat()));
         let mut found = Vec::new();
         self.dependencies(&body, &facts, &mut found);
         found.into_iter().filter(|symbol| *symbol < inside).max()
@@ -143,7 +165,8 @@ impl Windows {
     /// A read inside another window depends on which row that is, and not on where the window is.
     fn dependencies(&self, term: &Term, facts: &Facts, found: &mut Vec<Symbol>) {
         if let Some((Prim::Index, [array, position])) = term.as_prim()
-            && let (Some(other), Some(position)) = (array.as_var().and_then(|name| self.known.get(name)), position.as_nat())
+            && let (Some(other), Some(position)) =
+                (array.as_var().and_then(|name| self.known.get(name)), position.as_nat())
             && facts.proves_in_range(position, &other.slots)
         {
             return found.extend((position + &other.first).vars().into_iter().chain(other.newest.clone()));

@@ -38,22 +38,30 @@ pub(super) fn define(prim: &Prim, args: &[Term], ty: &Type) -> Option<Term> {
         // reduceByIndex(f, dest, pairs) = fold(dest, i, acc => update(acc, [p], f(acc[p], v))), p in range
         (Prim::ReduceByIndex, [f, dest, pairs]) => bind("_", pairs.clone(), |pairs| {
             let over = hinted_loop(&unnamed(&label(f, 0)), &length(&pairs), "r");
-            fold(over, Grouping::Left, dest, |i, acc| bind("_", pairs.at(&[i]), |entry| scatter(f, acc, entry))).close()
+            fold(over, Grouping::Left, dest, |i, acc| {
+                bind("_", pairs.at(&[i]), |entry| scatter(f, acc, entry))
+            })
+            .close()
         }),
 
         (Prim::Op(op), _) if ty.as_array().is_some() => bind_all(args, Vec::new(), &|vectors| {
             let lanes = hinted_loop("lane", &ty.shape()[0], "lane");
             let mode = if lanes.extent().as_constant().is_some() { Mode::Vector } else { Mode::Sequential };
-            tabulate(lanes.in_mode(mode), |i| Term::op(*op, vectors.iter().map(|x| x.at(std::slice::from_ref(&i))).collect::<Vec<_>>()))
+            tabulate(lanes.in_mode(mode), |i| {
+                Term::op(*op, vectors.iter().map(|x| x.at(std::slice::from_ref(&i))).collect::<Vec<_>>())
+            })
         }),
         (Prim::Unzip, [xs]) => bind("_", xs.clone(), |xs| {
             pair(|which| tabulate(hinted_loop("_", &length(&xs), "i"), |i| field(which, xs.at(&[i]))))
         }),
         _ => {
             let rank = view_rank(prim)?;
-            let loops: Vec<Loop> = ty.shape()[..rank].iter().map(|extent| hinted_loop("_", extent, "i")).collect();
+            let loops: Vec<Loop> =
+                ty.shape()[..rank].iter().map(|extent| hinted_loop("_", extent, "i")).collect();
             let position: Vec<Nat> = loops.iter().map(Loop::index).collect();
-            bind_all(args, Vec::new(), &|args| Nest::plain(loops.clone(), view(prim, args, &position)).close())
+            bind_all(args, Vec::new(), &|args| {
+                Nest::plain(loops.clone(), view(prim, args, &position)).close()
+            })
         }
     })
 }
@@ -100,7 +108,8 @@ fn view(prim: &Prim, args: &[Term], position: &[Nat]) -> Term {
 fn scatter(f: &Term, acc: Term, entry: Term) -> Term {
     let (n, position) = (acc.ty().shape().swap_remove(0), field(0, entry.clone()));
     let below = Term::op(Op::Lt, [position.clone(), Term::nat(&n)]);
-    let in_range = Term::if_else(Term::op(Op::Ge, [position.clone(), Term::literal(0)]), below, Term::literal(false));
+    let in_range =
+        Term::if_else(Term::op(Op::Ge, [position.clone(), Term::literal(0)]), below, Term::literal(false));
     let updated = bind("_position", Term::prim(Prim::ClampIdx(n), [position]), |at| {
         let old = Term::prim(Prim::Index, [acc.clone(), at.clone()]);
         Term::prim(Prim::Update, [acc.clone(), call(f, &[old, field(1, entry)]), at])
@@ -117,9 +126,10 @@ fn fold(over: Loop, grouping: Grouping, init: &Term, step: impl FnOnce(Nat, Term
 fn call(f: &Term, args: &[Term]) -> Term {
     let Some((first, rest)) = args.split_first() else { return f.clone() };
     match f.open() {
-        Some((var, body)) => {
-            Term::prim(Prim::Let, [first.clone(), Term::labelled_lambda(unnamed(var.label()), &var, call(&body, rest))])
-        }
+        Some((var, body)) => Term::prim(
+            Prim::Let,
+            [first.clone(), Term::labelled_lambda(unnamed(var.label()), &var, call(&body, rest))],
+        ),
         None => call(&apply(f, first.clone()), rest),
     }
 }

@@ -15,6 +15,15 @@ pub(super) struct Span {
     pub width: Nat,
 }
 
+impl Span {
+    /// Indices into an array, as indices into its part in `spans`.
+    pub fn relative(spans: &[Span], indices: &[Nat]) -> Vec<Nat> {
+        let shifted =
+            |(dim, index): (usize, &Nat)| spans.get(dim).map_or(index.clone(), |span| index - &span.first);
+        indices.iter().enumerate().map(shifted).collect()
+    }
+}
+
 /// A span of dimension `dim` that holds every read: all of it, if nothing smaller is found.
 pub(super) fn span(reads: &[Read], dim: usize, extent: &Nat, context: &Context) -> Span {
     let whole = Span { first: 0.into(), width: extent.clone() };
@@ -23,11 +32,14 @@ pub(super) fn span(reads: &[Read], dim: usize, extent: &Nat, context: &Context) 
             let index = read.indices.get(dim)?;
             interval(&if strip { unclamped(index, context) } else { index.clone() }, &read.inner, &read.facts)
         });
-        let (first, last) = each.reduce(|a, b| a.zip(b).map(|(a, b)| (a.0.least(&b.0), a.1.greatest(&b.1))))??;
+        let (first, last) =
+            each.reduce(|a, b| a.zip(b).map(|(a, b)| (a.0.least(&b.0), a.1.greatest(&b.1))))??;
         let (first, last) = (context.facts.simplify(&first), context.facts.simplify(&last));
         let at_origin = (last - &first).substitute(&|symbol| (!context.is_size(symbol)).then(|| 0.into()));
         (1..=2).map(|more| Span { first: first.clone(), width: &at_origin + more }).find(|span| {
-            reads.iter().all(|read| read.facts.proves_in_range(&(&read.indices[dim] - &span.first), &span.width))
+            reads
+                .iter()
+                .all(|read| read.facts.proves_in_range(&(&read.indices[dim] - &span.first), &span.width))
         })
     };
     match guess(true).or_else(|| guess(false)) {
@@ -55,21 +67,35 @@ pub(super) fn unclamped(index: &Nat, context: &Context) -> Nat {
 
 /// The least and greatest value over the ranges, in terms of the variables outside them.
 pub(super) fn interval(value: &Nat, ranges: &[IndexRange], facts: &Facts) -> Option<(Nat, Nat)> {
-    let extreme = |highest| ranges.iter().try_rfold(value.clone(), |value, range| extreme(&value, range, highest, facts));
+    let extreme = |highest| {
+        ranges.iter().try_rfold(value.clone(), |value, range| extreme(&value, range, highest, facts))
+    };
     extreme(false).zip(extreme(true))
 }
 
 fn extreme(value: &Nat, range: &IndexRange, highest: bool, facts: &Facts) -> Option<Nat> {
     value.summands().iter().try_fold(Nat::from(0), |sum, summand| {
-        let (moving, fixed): (Vec<&Atom>, Vec<&Atom>) = summand.factors.iter().partition(|atom| atom.mentions(&range.index));
-        let scale = fixed.into_iter().fold(Nat::from(i64::try_from(summand.coefficient).ok()?), |x, atom| x * Nat::from(atom.clone()));
+        let (moving, fixed): (Vec<&Atom>, Vec<&Atom>) =
+            summand.factors.iter().partition(|atom| atom.mentions(&range.index));
+        let scale = fixed
+            .into_iter()
+            .fold(Nat::from(i64::try_from(summand.coefficient).ok()?), |x, atom| x * Nat::from(atom.clone()));
         let [atom] = moving.as_slice() else { return moving.is_empty().then(|| sum + scale) };
-        let highest = highest == facts.decide(&scale).or(facts.proves_nonnegative(&-&scale).then_some(false))?;
+        let highest =
+            highest == facts.decide(&scale).or(facts.proves_nonnegative(&-&scale).then_some(false))?;
         let of = |value: &Nat| extreme(value, range, highest, facts);
         let bound = match atom {
             Atom::Var(_) => if highest { &range.last } else { &range.first }.clone(),
-            Atom::Binary(NatOp::Div | NatOp::Mod, _, divisor) if divisor.mentions(&range.index) => return None,
-            Atom::Binary(NatOp::Mod, _, divisor) => if highest { divisor - 1 } else { 0.into() },
+            Atom::Binary(NatOp::Div | NatOp::Mod, _, divisor) if divisor.mentions(&range.index) => {
+                return None;
+            }
+            Atom::Binary(NatOp::Mod, _, divisor) => {
+                if highest {
+                    divisor - 1
+                } else {
+                    0.into()
+                }
+            }
             Atom::Binary(op, a, b) => Nat::binary(*op, &of(a)?, &of(b)?),
         };
         Some(sum + scale * bound)

@@ -1,6 +1,6 @@
 //! Marking how a loop runs. A mark does not change what the loop computes.
 
-use rise::{Fold, Loop, Mode, Nest, Term};
+use rise::{Fold, Loop, Mode, Nest, Prim, Term};
 
 use super::{Site, map_loops, partials};
 use crate::{Context, Rewritten, refuse};
@@ -23,7 +23,7 @@ pub fn unroll(term: &Term, name: &str, context: &Context) -> Rewritten {
 }
 
 fn mark(term: &Term, name: &str, mode: Mode, context: &Context) -> Rewritten {
-    let marked = map_loops(term, name, context, &mut |mut site, context| {
+    map_loops(term, name, context, &mut |mut site, context| {
         let (extent, old) = (site.over().extent(), site.over().schedule.mode);
         if old != Mode::Sequential && old != mode {
             refuse!("`{name}` is already {}", adjective(old));
@@ -31,8 +31,12 @@ fn mark(term: &Term, name: &str, mode: Mode, context: &Context) -> Rewritten {
         let length = context.known(extent);
         match (mode, length) {
             (Mode::Parallel, _) | (_, Some(..=MAX_EXPANDED)) => {}
-            (_, Some(length)) => refuse!("`{name}` has {length} iterations, and the limit is {MAX_EXPANDED}: split it first"),
-            (_, None) => refuse!("the extent of `{name}`, {extent}, is not known at compile time: split it first"),
+            (_, Some(length)) => {
+                refuse!("`{name}` has {length} iterations, and the limit is {MAX_EXPANDED}: split it first")
+            }
+            (_, None) => {
+                refuse!("the extent of `{name}`, {extent}, is not known at compile time: split it first")
+            }
         }
         match (site, mode) {
             (Site::Fold(_), Mode::Parallel) => {
@@ -45,27 +49,35 @@ fn mark(term: &Term, name: &str, mode: Mode, context: &Context) -> Rewritten {
                 Ok(site.close())
             }
         }
-    })?;
-    check_marks(&marked).map(|()| marked)
+    })
 }
 
-/// Threads and lanes can each be given out once, and lanes only further in than threads.
+/// Checks that every mark can take effect: threads and lanes are each given out once, lanes further
+/// in than threads, and the rows of a window stay in order.
 pub fn check_marks(term: &Term) -> Rewritten<()> {
     check_nesting(term, None)
 }
 
 fn check_nesting(term: &Term, outer: Option<&Loop>) -> Rewritten<()> {
+    if let Some((Prim::Window { .. }, [_, rows])) = term.as_prim() {
+        super::window::check_rows(rows)?;
+    }
     let Some(nest) = Nest::open(term) else {
         let children = Fold::open(term).map(|fold| [fold.init, fold.step]);
         return match children {
             Some(children) => children.iter().try_for_each(|child| check_nesting(child, outer)),
-            None => term.try_map_children(|child, _| check_nesting(child, outer).map(|()| child.clone())).map(drop),
+            None => term
+                .try_map_children(|child, _| check_nesting(child, outer).map(|()| child.clone()))
+                .map(drop),
         };
     };
     let mut outer = outer;
     for over in nest.loops.iter().filter(|over| matches!(over.schedule.mode, Mode::Vector | Mode::Parallel)) {
-        if let Some(outer) = outer.filter(|outer| (outer.schedule.mode, over.schedule.mode) != (Mode::Parallel, Mode::Vector)) {
-            let [inside, around] = [over, outer].map(|each| format!("{} loop `{}`", adjective(each.schedule.mode), each.name()));
+        if let Some(outer) =
+            outer.filter(|outer| (outer.schedule.mode, over.schedule.mode) != (Mode::Parallel, Mode::Vector))
+        {
+            let [inside, around] =
+                [over, outer].map(|each| format!("{} loop `{}`", adjective(each.schedule.mode), each.name()));
             refuse!("{inside} would be inside {around}");
         }
         outer = Some(over);

@@ -34,7 +34,7 @@ impl Operator {
     /// The value that the operator leaves any other unchanged by. `like` has the type, and `loops`
     /// makes the loops for an array.
     pub fn neutral(&self, like: &Term, loops: &mut dyn FnMut(&rise::Nat) -> Loop) -> Term {
-        self.zip(&[like.clone()], loops, &|op, parts| match (op, parts[0].ty().as_scalar()) {
+        self.zip(std::slice::from_ref(like), loops, &|op, parts| match (op, parts[0].ty().as_scalar()) {
             (Some(op), Some(ty)) => Term::literal(neutral(op, ty)),
             _ => parts[0].clone(),
         })
@@ -44,14 +44,23 @@ impl Operator {
         self.zip(&[a, b], loops, &|op, parts| op.map_or(parts[0].clone(), |op| Term::op(op, parts)))
     }
 
-    fn zip(&self, parts: &[Term], loops: &mut dyn FnMut(&rise::Nat) -> Loop, scalar: &dyn Fn(Option<Op>, &[Term]) -> Term) -> Term {
+    fn zip(
+        &self,
+        parts: &[Term],
+        loops: &mut dyn FnMut(&rise::Nat) -> Loop,
+        scalar: &dyn Fn(Option<Op>, &[Term]) -> Term,
+    ) -> Term {
         let each = |project: &dyn Fn(&Term) -> Term| parts.iter().map(project).collect::<Vec<_>>();
         match (self, parts[0].ty().as_array()) {
             (Operator::Keep, _) => scalar(None, parts),
-            (_, Some((n, _))) => tabulate(loops(n), |i| self.zip(&each(&|part| part.at(std::slice::from_ref(&i))), loops, scalar)),
+            (_, Some((n, _))) => tabulate(loops(n), |i| {
+                self.zip(&each(&|part| part.at(std::slice::from_ref(&i))), loops, scalar)
+            }),
             (Operator::Scalar(op), None) => scalar(Some(*op), parts),
             (Operator::Pair(operators), None) => {
-                let both = [0, 1].map(|which| operators[which].zip(&each(&|part| field(which, part.clone())), loops, scalar));
+                let both = [0, 1].map(|which| {
+                    operators[which].zip(&each(&|part| field(which, part.clone())), loops, scalar)
+                });
                 pair(|which| both[which].clone())
             }
         }
@@ -60,7 +69,9 @@ impl Operator {
     fn rounds(&self, ty: &Type) -> bool {
         match (self, ty.element(ty.shape().len())) {
             (Operator::Scalar(Op::Add | Op::Mul), Some(Type::Scalar(scalar))) => scalar.is_float(),
-            (Operator::Pair(operators), Some(Type::Tuple(a, b))) => operators[0].rounds(a) || operators[1].rounds(b),
+            (Operator::Pair(operators), Some(Type::Tuple(a, b))) => {
+                operators[0].rounds(a) || operators[1].rounds(b)
+            }
             _ => false,
         }
     }
@@ -96,12 +107,16 @@ fn recognise(step: &Term, current: &Term, acc: &Symbol, context: &Context) -> Op
     }
     if let Some(nest) = Nest::open(step).filter(|nest| nest.layout.source_rank() <= nest.loops.len()) {
         let context = context.with(context.facts.with_loops(&nest.loops));
-        let (target, _) = nest.layout.target(&nest.source_shape(), &nest.loops.iter().map(Loop::index).collect::<Vec<_>>());
+        let (target, _) =
+            nest.layout.target(&nest.source_shape(), &nest.loops.iter().map(Loop::index).collect::<Vec<_>>());
         return recognise(&nest.body, &simplify(&current.at(&target), &context), acc, &context);
     }
     let is = |term: &Term, value: bool| term.as_literal() == Some(value.into());
     match step.as_prim()? {
-        (Prim::Op(op @ (Op::Add | Op::Mul | Op::Min | Op::Max | Op::BitAnd | Op::BitOr | Op::BitXor)), [a, b]) => with(*op, a, b),
+        (
+            Prim::Op(op @ (Op::Add | Op::Mul | Op::Min | Op::Max | Op::BitAnd | Op::BitOr | Op::BitXor)),
+            [a, b],
+        ) => with(*op, a, b),
         (Prim::If, [a, b, no]) if is(no, false) => with(Op::BitAnd, a, b),
         (Prim::If, [a, yes, b]) if is(yes, true) => with(Op::BitOr, a, b),
         (Prim::If, [condition, a, b]) if !condition.mentions(acc) => inner(a)?.agree(inner(b)?),

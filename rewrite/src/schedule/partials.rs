@@ -18,10 +18,14 @@ pub fn rfactor(term: &Term, name: &str, context: &Context) -> Rewritten {
     let mut namer = Namer::new(term);
     let [stage, total] = ["partial", "total"].map(|part| namer.unique(&format!("{name}.{part}")));
     map_loops(term, name, context, &mut |site, context| {
-        let Site::Fold(fold) = site else { refuse!("`{name}` is a map, whose iterations are independent already") };
+        let Site::Fold(fold) = site else {
+            refuse!("`{name}` is a map, whose iterations are independent already")
+        };
         let operator = Operator::of(&fold, context)?;
-        let mut element_loop = |extent: &Nat| Loop::new(&namer.unique(&format!("{stage}.{}", size_name(extent, "i"))), extent);
-        let partials = Nest::plain(vec![fold.over.clone()], alone(&fold, &operator, &mut element_loop)?).close();
+        let mut element_loop =
+            |extent: &Nat| Loop::new(&namer.unique(&format!("{stage}.{}", size_name(extent, "i"))), extent);
+        let partials =
+            Nest::plain(vec![fold.over.clone()], alone(&fold, &operator, &mut element_loop)?).close();
         Ok(bind(&stage, to_mem(partials), |partials| {
             let over = Loop::new(&total, fold.over.extent());
             let step = operator.combine(fold.acc.term(), partials.at(&[over.index()]), &mut element_loop);
@@ -38,7 +42,8 @@ pub(super) fn as_tree(fold: &Fold, length: i64, context: &Context) -> Rewritten 
     }
     let no_arrays = &mut |extent: &Nat| Loop::new(name, extent);
     let lanes = Loop::new(name, length).in_mode(Mode::Vector);
-    let operand = alone(fold, &operator, no_arrays)?.substitute_indices(&[(fold.over.var.symbol.clone(), lanes.index())]);
+    let operand = alone(fold, &operator, no_arrays)?
+        .substitute_indices(&[(fold.over.var.symbol.clone(), lanes.index())]);
     // The extent is fixed only after scheduling; until then the guard keeps the two sides equal.
     let whole = halve(Nest::plain(vec![lanes], operand).close(), length, fold.init.clone(), &operator, name);
     Ok(match fold.over.extent().as_constant() {
@@ -61,7 +66,13 @@ fn halve(vector: Term, length: i64, mut rest: Term, operator: &Operator, name: &
         }
         let half = length / 2;
         let lanes = Loop::new(name, half).in_mode(Mode::Vector);
-        halve(tabulate(lanes, |i| combine(vector.at(std::slice::from_ref(&i)), vector.at(&[i + half]))), half, rest, operator, name)
+        halve(
+            tabulate(lanes, |i| combine(vector.at(std::slice::from_ref(&i)), vector.at(&[i + half]))),
+            half,
+            rest,
+            operator,
+            name,
+        )
     })
 }
 

@@ -13,7 +13,6 @@
 
 use rise::{Fold, Layout, Loop, Nat, Nest, Prim, Step, Term, Type, Var};
 
-use super::modes::check_marks;
 use super::operator::Operator;
 use super::split::directly_inside;
 use crate::labels::{Namer, is_named};
@@ -27,7 +26,9 @@ const MAX_ROUNDS: usize = 1000;
 
 /// Puts the named loops in this order, outermost first. Loops between them keep their places.
 pub fn reorder(term: &Term, names: &[&str], context: &Context) -> Rewritten {
-    if let Some(twice) = names.iter().enumerate().find_map(|(at, name)| names[..at].contains(name).then_some(name)) {
+    if let Some(twice) =
+        names.iter().enumerate().find_map(|(at, name)| names[..at].contains(name).then_some(name))
+    {
         refuse!("`{twice}` is listed twice");
     }
     let holds_all = |path: &Vec<String>| names.iter().all(|name| path.iter().any(|own| own == name));
@@ -55,7 +56,7 @@ fn exchange_all(term: &Term, misplaced: Misplaced, context: &Context) -> Rewritt
         let mut round = Round { misplaced, namer: Namer::new(&term), changed: false };
         let next = round.everywhere(&term, context)?;
         if !round.changed {
-            return check_marks(&term).map(|()| term);
+            return Ok(term);
         }
         term = simplify(&next, context);
     }
@@ -90,7 +91,9 @@ impl Round<'_> {
     }
 
     fn in_nest(&mut self, mut nest: Nest) -> Rewritten<Option<Term>> {
-        if let Some(at) = nest.loops.windows(2).position(|both| (self.misplaced)(both[0].name(), both[1].name())) {
+        if let Some(at) =
+            nest.loops.windows(2).position(|both| (self.misplaced)(both[0].name(), both[1].name()))
+        {
             nest.loops.swap(at, at + 1);
             let back = Layout::new([Step::Permute((0..at).chain([at + 1, at]).collect())]);
             return Ok(Some(Nest { layout: back.then(&nest.layout), ..nest }.close()));
@@ -108,7 +111,11 @@ impl Round<'_> {
             return Ok(lift(over, fold));
         }
         if let Some((var, value, rest)) = body.as_let() {
-            let label = if is_named(var.label()) { var.label().into() } else { self.namer.unique(&format!("{inner}.input")) };
+            let label = if is_named(var.label()) {
+                var.label().into()
+            } else {
+                self.namer.unique(&format!("{inner}.input"))
+            };
             return distribute(over, &label, &var, value, &rest);
         }
         match body.as_prim() {
@@ -116,7 +123,9 @@ impl Round<'_> {
                 Ok(Term::if_else(condition.clone(), around(over, a), around(over, b)))
             }
             Some((Prim::If, _)) => refuse!("`{inner}` is under a condition that changes with `{name}`"),
-            Some((prim @ (Prim::ToMem(_) | Prim::Stream), [value])) => Ok(Term::prim(prim.clone(), [around(over, value)])),
+            Some((prim @ (Prim::ToMem(_) | Prim::Stream), [value])) => {
+                Ok(Term::prim(prim.clone(), [around(over, value)]))
+            }
             Some((prim, args)) if !matches!(prim, Prim::Window { .. }) => {
                 let Some(at) = args.iter().position(|arg| arg.ty().is_data() && holds_inner(arg)) else {
                     refuse!("`{inner}` is in a `while`, which `{name}` cannot enter");
@@ -124,7 +133,13 @@ impl Round<'_> {
                 let result = Var::fresh("_", args[at].ty().clone());
                 let mut rest = args.to_vec();
                 let value = std::mem::replace(&mut rest[at], result.term());
-                distribute(over, &self.namer.unique(&format!("{inner}.result")), &result, &value, &Term::prim(prim.clone(), rest))
+                distribute(
+                    over,
+                    &self.namer.unique(&format!("{inner}.result")),
+                    &result,
+                    &value,
+                    &Term::prim(prim.clone(), rest),
+                )
             }
             _ => refuse!("`{inner}` belongs to a sliding window, which `{name}` cannot enter"),
         }
@@ -142,9 +157,13 @@ impl Round<'_> {
             let step = Fold { over: fold.over.clone(), ..next.clone() }.close();
             return Ok(Some(Fold { over: next.over, step, ..fold }.close()));
         }
-        match Nest::open(&fold.step).filter(|nest| nest.loops.first().is_some_and(|first| first.name() == inner)) {
+        match Nest::open(&fold.step)
+            .filter(|nest| nest.loops.first().is_some_and(|first| first.name() == inner))
+        {
             Some(nest) => lower(fold, nest, context).map(Some),
-            None => refuse!("each step of fold `{name}` does more than run `{inner}`, so the two cannot change places"),
+            None => refuse!(
+                "each step of fold `{name}` does more than run `{inner}`, so the two cannot change places"
+            ),
         }
     }
 }
@@ -155,7 +174,7 @@ fn around(over: &Loop, body: &Term) -> Term {
 }
 
 /// Hoisting or fission of `nest(over => let var = value in rest)`.
-pub(super) fn distribute(over: &Loop, label: &str, var: &Var, value: &Term, rest: &Term) -> Rewritten {
+fn distribute(over: &Loop, label: &str, var: &Var, value: &Term, rest: &Term) -> Rewritten {
     // A loop that never runs must not start a `while`.
     if !value.mentions(&over.var.symbol) && !value.contains(&|prim| *prim == Prim::While) {
         return Ok(Term::let_in(var, value.clone(), around(over, rest)));
@@ -166,7 +185,9 @@ pub(super) fn distribute(over: &Loop, label: &str, var: &Var, value: &Term, rest
     if let Some((Prim::Window { .. }, _)) = value.as_prim() {
         refuse!("`{label}` slides along `{}`: order the loops first", over.name());
     }
-    Ok(bind(label, to_mem(around(over, stored(value))), |all| around(over, &rest.substitute(var, &all.at(&[over.index()])))))
+    Ok(bind(label, to_mem(around(over, stored(value))), |all| {
+        around(over, &rest.substitute(var, &all.at(&[over.index()])))
+    }))
 }
 
 fn lift(over: &Loop, fold: Fold) -> Term {
@@ -182,7 +203,11 @@ fn lower(fold: Fold, nest: Nest, context: &Context) -> Rewritten {
     let source = nest.source_shape();
     let rank = nest.loops.len().max(nest.layout.source_rank());
     let mut inner: Vec<Loop> = nest.loops[1..].iter().map(Loop::copy).collect();
-    inner.extend(source[nest.loops.len()..rank].iter().map(|extent| Loop::new(&format!("{}.start", fold.over.name()), extent)));
+    inner.extend(
+        source[nest.loops.len()..rank]
+            .iter()
+            .map(|extent| Loop::new(&format!("{}.start", fold.over.name()), extent)),
+    );
     let nest = nest.cut(1);
     let over = &nest.loops[0];
 
@@ -192,15 +217,19 @@ fn lower(fold: Fold, nest: Nest, context: &Context) -> Rewritten {
     let own = Var::fresh(fold.acc.label(), nest.body.ty().clone());
     let facts = context.facts.with_var(&fold.over.var).with_var(&over.var);
     let step = map_reads(&nest.body, &fold.acc.symbol, &facts, &mut |read, _| {
-        (read.indices.len() >= nest.layout.shape(&source[..nest.layout.source_rank()]).len().max(1)).then_some(())?;
+        (read.indices.len() >= nest.layout.shape(&source[..nest.layout.source_rank()]).len().max(1))
+            .then_some(())?;
         let origin = nest.layout.origin(&source, &read.indices);
         read.facts.proves_eq(&origin[0], &over.index()).then(|| own.term().at(&origin[1..]))
     });
     let (name, inner_name) = (fold.over.name(), over.name());
     let Some(step) = step else {
-        refuse!("an iteration of `{inner_name}` reads what another one wrote in the previous step of `{name}`");
+        refuse!(
+            "an iteration of `{inner_name}` reads what another one wrote in the previous step of `{name}`"
+        );
     };
-    let is_cheap = Nest::open(&fold.init).is_some() || crate::terms::index_chain(&fold.init).0.as_var().is_some();
+    let is_cheap =
+        Nest::open(&fold.init).is_some() || crate::terms::index_chain(&fold.init).0.as_var().is_some();
     if !is_cheap || (!crops.is_empty() && step.contains(&|prim| *prim == Prim::While)) {
         refuse!("fold `{name}` cannot be started separately for each iteration of `{inner_name}`");
     }
@@ -211,12 +240,18 @@ fn lower(fold: Fold, nest: Nest, context: &Context) -> Rewritten {
 /// Moves the guard of a split fold's step into the loop that the step runs.
 fn guard_inside(step: &Term, acc: &Var) -> Term {
     let Some((Prim::If, [condition, then, otherwise])) = step.as_prim() else { return step.clone() };
-    if otherwise.as_var() != Some(&acc.symbol) || condition.as_guard().is_none() || condition.mentions(&acc.symbol) {
+    if otherwise.as_var() != Some(&acc.symbol)
+        || condition.as_guard().is_none()
+        || condition.mentions(&acc.symbol)
+    {
         return step.clone();
     }
     let then = guard_inside(then, acc);
-    if let Some(fold) = Fold::open(&then).filter(|fold| fold.init.as_var() == Some(&acc.symbol) && !fold.keeps_all) {
-        return Fold { step: Term::if_else(condition.clone(), fold.step.clone(), fold.acc.term()), ..fold }.close();
+    if let Some(fold) =
+        Fold::open(&then).filter(|fold| fold.init.as_var() == Some(&acc.symbol) && !fold.keeps_all)
+    {
+        return Fold { step: Term::if_else(condition.clone(), fold.step.clone(), fold.acc.term()), ..fold }
+            .close();
     }
     match Nest::open(&then).filter(|nest| nest.layout.source_rank() <= nest.loops.len()) {
         Some(nest) => {

@@ -4,8 +4,25 @@ use rise::{Fold, Layout, Loop, Mode, Nat, Nest, Schedule, Step, Tail, Term, Var}
 
 use super::{Site, map_loops};
 use crate::labels::Namer;
+use crate::outline::{Item, all_items, outline};
 use crate::terms::speculate;
 use crate::{Context, Rewritten, refuse};
+
+/// Products of a few tile sizes must stay far from overflow.
+const MAX_FACTOR: i64 = 1 << 30;
+
+/// What a split does about a last tile that reaches past the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Overhang {
+    /// Its writes and fold steps are guarded.
+    Mask,
+    /// Likewise, but the other tiles get code without the guards.
+    Peel,
+    /// It moves inward, and computes some elements again.
+    Shift,
+    /// The stage's memory is rounded up to whole tiles.
+    Pad,
+}
 
 /// Splits loop `name` into `name.o` over whole tiles and `name.i` over the `factor` elements of one.
 ///
@@ -13,24 +30,42 @@ use crate::{Context, Rewritten, refuse};
 /// nest(i < n => e)      = crop(n, join(nest(o < ceil(n / f), i' < f => e[i := o * f + i'])))
 /// fold(z, i < n => s)   = fold(z, o < ceil(n / f) => fold(acc, i' < f => if o * f + i' < n then s else acc))
 /// ```
-pub fn split(term: &Term, name: &str, factor: i64, tail: Tail, context: &Context) -> Rewritten {
-    if factor < 1 {
-        refuse!("a tile needs at least one element, and this has {factor}");
+pub fn split(term: &Term, name: &str, factor: i64, overhang: Overhang, context: &Context) -> Rewritten {
+    if !(1..=MAX_FACTOR).contains(&factor) {
+        refuse!("a tile has from 1 to {MAX_FACTOR} elements, and not {factor}");
     }
-    let names = [format!("{name}.o"), format!("{name}.i")];
-    map_loops(term, name, context, &mut |site, context| {
+    let mut namer = Namer::new(term);
+    let names = ["o", "i"].map(|half| namer.unique(&format!("{name}.{half}")));
+    let halved = map_loops(term, name, context, &mut |site, context| {
         let over = unmarked(site.over())?;
         let mut outer = Loop::new(&names[0], over.extent().div_ceil(&factor.into()));
-        if context.known(over.extent()).is_none_or(|extent| extent % factor != 0) {
-            outer.schedule.tail = tail;
+        if overhang == Overhang::Peel
+            && context.known(over.extent()).is_none_or(|extent| extent % factor != 0)
+        {
+            outer.schedule.tail = Tail::Peel;
         }
         let halves = [outer, Loop::new(&names[1], factor)];
-        match site {
-            Site::Nest(nest, at) => Ok(split_nest(nest, at, halves)),
-            Site::Fold(fold) if fold.keeps_all => refuse!("`{name}` is a scan, which cannot be split"),
-            Site::Fold(fold) => Ok(split_fold(fold, halves)),
+        match (site, overhang) {
+            (Site::Nest(nest, at), Overhang::Shift) => {
+                Ok(replace_loop(nest, at, halves, |dim, extent| Step::Overlap { dim, extent }))
+            }
+            (Site::Nest(nest, at), _) => Ok(split_nest(nest, at, halves)),
+            (Site::Fold(fold), _) if fold.keeps_all => refuse!("`{name}` is a scan, which cannot be split"),
+            (Site::Fold(_), Overhang::Shift | Overhang::Pad) => {
+                refuse!("fold `{name}` must take each step exactly once: use `mask` or `peel`")
+            }
+            (Site::Fold(fold), _) => Ok(split_fold(fold, halves)),
         }
-    })
+    })?;
+    if overhang != Overhang::Pad {
+        return Ok(halved);
+    }
+    let items = outline(term);
+    let owns = |item: &&Item| item.as_loop().is_none() && item.own_maps().any(|over| over.name() == name);
+    let Some(stage) = all_items(&items).into_iter().find(owns) else {
+        refuse!("only a stage's memory can be padded, and `{name}` does not fill a stage");
+    };
+    super::store_in_loop_order(&halved, &stage.name, context)
 }
 
 /// Makes one loop, `outer.fused`, of two that are directly inside each other.
@@ -43,7 +78,10 @@ pub fn fuse(term: &Term, outer: &str, inner: &str, context: &Context) -> Rewritt
     map_loops(term, outer, context, &mut |site, _| {
         let fused = |a: &Loop, b: &Loop, body: &Term| {
             let over = Loop::new(&name, unmarked(a)?.extent() * unmarked(b)?.extent());
-            let values = [(a.var.symbol.clone(), over.index() / b.extent()), (b.var.symbol.clone(), over.index() % b.extent())];
+            let values = [
+                (a.var.symbol.clone(), over.index() / b.extent()),
+                (b.var.symbol.clone(), over.index() % b.extent()),
+            ];
             Ok((over, body.substitute_indices(&values)))
         };
         match site {
@@ -66,17 +104,25 @@ pub fn fuse(term: &Term, outer: &str, inner: &str, context: &Context) -> Rewritt
     })
 }
 
-pub(crate) fn split_nest(mut nest: Nest, at: usize, halves: [Loop; 2]) -> Term {
-    let old = nest.loops.splice(at..=at, halves.clone()).next().expect("one loop is replaced");
-    let (body, in_range) = retarget(&nest.body, &old, &halves);
-    let merge = Layout::new([Step::Merge { dim: at, extent: old.extent().clone() }]);
-    Nest { layout: merge.then(&nest.layout), body: speculate(&[in_range], body), ..nest }.close()
+pub(crate) fn split_nest(nest: Nest, at: usize, halves: [Loop; 2]) -> Term {
+    replace_loop(nest, at, halves, |dim, extent| Step::Merge { dim, extent })
 }
 
-pub(crate) fn split_fold(fold: Fold, halves: [Loop; 2]) -> Term {
-    let (step, in_range) = retarget(&fold.step, &fold.over, &halves);
-    let step = Term::if_else(Term::guard(&[in_range]), step, fold.acc.term());
-    let ([outer, inner], acc) = (halves, Var::fresh(fold.acc.label(), fold.acc.ty.clone()));
+/// Puts two loops for one. The step that joins them again also says which element each iteration is.
+fn replace_loop(mut nest: Nest, at: usize, halves: [Loop; 2], join: fn(usize, Nat) -> Step) -> Term {
+    let old = nest.loops.splice(at..=at, halves.clone()).next().expect("one loop is replaced");
+    let step = |dim| Layout::new([join(dim, old.extent().clone())]);
+    let (index, in_range) = step(0)
+        .target(&halves.each_ref().map(|half| half.extent().clone()), &halves.each_ref().map(Loop::index));
+    let body = nest.body.substitute_indices(&[(old.var.symbol.clone(), index[0].clone())]);
+    Nest { layout: step(at).then(&nest.layout), body: speculate(&in_range, body), ..nest }.close()
+}
+
+pub(crate) fn split_fold(fold: Fold, [outer, inner]: [Loop; 2]) -> Term {
+    let index = outer.index() * inner.extent() + inner.index();
+    let step = fold.step.substitute_indices(&[(fold.over.var.symbol.clone(), index.clone())]);
+    let step = Term::if_else(Term::guard(&[fold.over.extent() - 1 - index]), step, fold.acc.term());
+    let acc = Var::fresh(fold.acc.label(), fold.acc.ty.clone());
     let tile = Fold { over: inner, init: acc.term(), step, ..fold.clone() }.close();
     Fold { over: outer, acc, step: tile, ..fold }.close()
 }
@@ -88,17 +134,15 @@ pub(super) fn directly_inside(fold: &Fold) -> Option<Fold> {
     (continues && !fold.keeps_all && !inner.keeps_all && inner.grouping == fold.grouping).then_some(inner)
 }
 
-/// The body in terms of the halves, and what is not negative where the old index is in range.
-fn retarget(body: &Term, old: &Loop, [outer, inner]: &[Loop; 2]) -> (Term, Nat) {
-    let index = outer.index() * inner.extent() + inner.index();
-    (body.substitute_indices(&[(old.var.symbol.clone(), index.clone())]), old.extent() - 1 - index)
-}
-
 fn unmarked(over: &Loop) -> Rewritten<&Loop> {
     match over.schedule {
         Schedule { mode: Mode::Sequential, .. } => Ok(over),
         Schedule { mode, .. } => {
-            refuse!("`{}` is already {}: reshape a loop first, then mark it", over.name(), super::modes::adjective(mode))
+            refuse!(
+                "`{}` is already {}: reshape a loop first, then mark it",
+                over.name(),
+                super::modes::adjective(mode)
+            )
         }
     }
 }

@@ -34,9 +34,9 @@ pub(super) fn simplify_let(var: &Var, value: &Term, body: &Term, context: &Conte
     }
     let moved = match Nest::open(value) {
         _ if named => None,
-        Some(nest) if is_plain_nest(value) => {
-            (1..=nest.loops.len()).rev().find_map(|rank| move_to_reader(var, value, rank, &body, &[], &context.facts))
-        }
+        Some(nest) if is_plain_nest(value) => (1..=nest.loops.len())
+            .rev()
+            .find_map(|rank| move_to_reader(var, value, rank, &body, &[], &context.facts)),
         _ if var.ty.holds_array() || matches!(var.ty, Type::Idx(_)) => None,
         _ => is_used_once_outside_loops(&var.symbol, &body).then(|| body.substitute(var, value)),
     };
@@ -49,7 +49,8 @@ fn dissolve(var: &Var, value: &Term, body: &Term, context: &Context) -> Option<T
     if let Type::Idx(_) = var.ty {
         let index = context.facts.simplify(as_nat(value)?.as_nat()?);
         let values = [(var.symbol.clone(), index.clone())];
-        return (index.complexity() <= MAX_COPIED_INDEX).then(|| simplify(&body.substitute_indices(&values), context));
+        return (index.complexity() <= MAX_COPIED_INDEX)
+            .then(|| simplify(&body.substitute_indices(&values), context));
     }
     if view_size(value).is_some_and(|size| size <= MAX_VIEW_SIZE) {
         return inline(value);
@@ -64,7 +65,9 @@ fn dissolve(var: &Var, value: &Term, body: &Term, context: &Context) -> Option<T
             Term::let_in(&inner, first.clone(), rest(second))
         }
         (Prim::Pair, [a, b]) => {
-            let label = |part: &str| if is_named(var.label()) { format!("{}.{part}", var.label()) } else { var.label().into() };
+            let label = |part: &str| {
+                if is_named(var.label()) { format!("{}.{part}", var.label()) } else { var.label().into() }
+            };
             bind(&label("fst"), a.clone(), |a| {
                 bind(&label("snd"), b.clone(), |b| body.substitute(var, &Term::prim(Prim::Pair, [a, b])))
             })
@@ -72,7 +75,9 @@ fn dissolve(var: &Var, value: &Term, body: &Term, context: &Context) -> Option<T
         (Prim::If, [condition, a, b])
             if var.ty.holds_array() && view_size(a)? + view_size(b)? + 2 <= MAX_VIEW_SIZE =>
         {
-            bind("_condition", condition.clone(), |c| body.substitute(var, &Term::if_else(c, a.clone(), b.clone())))
+            bind("_condition", condition.clone(), |c| {
+                body.substitute(var, &Term::if_else(c, a.clone(), b.clone()))
+            })
         }
         _ => return None,
     };
@@ -87,7 +92,10 @@ fn view_size(term: &Term) -> Option<u64> {
     let Node::Prim(prim, args) = term.node() else {
         return term.open().map_or(Some(1), |(_, body)| view_size(&body));
     };
-    let selects = matches!(prim, Prim::Index | Prim::Pair | Prim::Fst | Prim::Snd | Prim::ClampIdx(_) | Prim::If | Prim::Let);
+    let selects = matches!(
+        prim,
+        Prim::Index | Prim::Pair | Prim::Fst | Prim::Snd | Prim::ClampIdx(_) | Prim::If | Prim::Let
+    );
     if !selects && !is_plain_nest(term) {
         return None;
     }
@@ -97,7 +105,9 @@ fn view_size(term: &Term) -> Option<u64> {
 fn table(value: &Term) -> Option<Term> {
     let [leaf] = value.ty().leaves().try_into().ok()?;
     let is_small = leaf.length().as_constant().is_some_and(|length| (1..=MAX_TABLE).contains(&length));
-    (is_small && value.is_closed() && is_plain_nest(value)).then(|| rise::constant_value(value))?.filter(is_constant)
+    (is_small && value.is_closed() && is_plain_nest(value))
+        .then(|| rise::constant_value(value))?
+        .filter(is_constant)
 }
 
 fn is_used_once_outside_loops(symbol: &Symbol, term: &Term) -> bool {
@@ -114,10 +124,20 @@ fn is_used_once_outside_loops(symbol: &Symbol, term: &Term) -> bool {
 
 /// Computes `value[p]` at the outermost place in `term` where all reads of `var` agree on their first
 /// `rank` indices `p`. Each of the `loops` passed on the way must follow from `p`.
-fn move_to_reader(var: &Var, value: &Term, rank: usize, term: &Term, loops: &[Var], facts: &Facts) -> Option<Term> {
+fn move_to_reader(
+    var: &Var,
+    value: &Term,
+    rank: usize,
+    term: &Term,
+    loops: &[Var],
+    facts: &Facts,
+) -> Option<Term> {
     if let Some((index, body)) = term.open() {
         let loops = [loops, std::slice::from_ref(&index)].concat();
-        return Some(Term::lambda(&index, move_to_reader(var, value, rank, &body, &loops, &facts.with_var(&index))?));
+        return Some(Term::lambda(
+            &index,
+            move_to_reader(var, value, rank, &body, &loops, &facts.with_var(&index))?,
+        ));
     }
     let all = reads(term, &var.symbol, facts);
     let position = all.first()?.indices.get(..rank)?;
@@ -126,14 +146,16 @@ fn move_to_reader(var: &Var, value: &Term, rank: usize, term: &Term, loops: &[Va
     }
     if !position.iter().any(|index| all[0].varies(index)) {
         let part = Var::fresh(var.label(), var.ty.element(rank)?.clone());
-        let rest = map_reads(term, &var.symbol, facts, &mut |read, _| Some(part.term().at(&read.indices[rank..])))?;
+        let rest =
+            map_reads(term, &var.symbol, facts, &mut |read, _| Some(part.term().at(&read.indices[rank..])))?;
         return determines(position, loops, facts).then(|| Term::let_in(&part, value.at(position), rest));
     }
     if let Some((inner, first, body)) = term.as_let().filter(|(_, first, _)| !first.mentions(&var.symbol)) {
         let body = move_to_reader(var, value, rank, &body, loops, &facts.with_var(&inner))?;
         return Some(Term::let_in(&inner, first.clone(), body));
     }
-    let term = Nest::open(term).filter(|nest| nest.loops.len() > 1).map_or(term.clone(), |nest| nest.cut(1).close());
+    let term =
+        Nest::open(term).filter(|nest| nest.loops.len() > 1).map_or(term.clone(), |nest| nest.cut(1).close());
     if let Some((Prim::While, _)) = term.as_prim() {
         return None;
     }

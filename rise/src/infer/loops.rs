@@ -99,7 +99,7 @@ impl Checker<'_> {
     fn step(&mut self, expr: &Expr) -> Checked<Step> {
         let malformed = || {
             Diagnostic::new(
-                "expected `permute(order, ...)`, `merge(dim, extent)` or `split(dim, outer, inner)`",
+                "expected `permute(order, ...)`, `merge(dim, extent)`, `overlap(dim, extent)` or `split(dim, outer, inner)`",
             )
             .at(&expr.span)
         };
@@ -107,6 +107,9 @@ impl Checker<'_> {
         let mut size = |expr| self.size(expr, &mut Place::Argument);
         match (head.as_name(), &args[..]) {
             (Some("merge"), [dim, extent]) => Ok(Step::Merge { dim: dimension(dim)?, extent: size(extent)? }),
+            (Some("overlap"), [dim, extent]) => {
+                Ok(Step::Overlap { dim: dimension(dim)?, extent: size(extent)? })
+            }
             (Some("split"), [dim, outer, inner]) => {
                 Ok(Step::Split { dim: dimension(dim)?, outer: size(outer)?, inner: size(inner)? })
             }

@@ -73,6 +73,11 @@ pub fn lay_out<'t>(
                 shape[*dim] = extent;
                 map_under(&xs, &shape[..*dim], &|rows| join(rows, extent, row_length))
             }
+            Step::Overlap { dim, extent } => {
+                let (extent, row_length) = (length(extent)?, shape.remove(dim + 1));
+                let count = std::mem::replace(&mut shape[*dim], extent);
+                map_under(&xs, &shape[..*dim], &|rows| overlap(rows, count, row_length, extent))
+            }
             Step::Split { dim, outer, inner } => {
                 let (outer, inner) = (length(outer)?, length(inner)?);
                 shape.splice(*dim..=*dim, [outer, inner]);
@@ -94,6 +99,25 @@ fn windows<'t>(xs: &Value<'t>, count: usize, size: usize, step: usize) -> Value<
 fn join<'t>(rows: &Value<'t>, count: usize, row_length: usize) -> Value<'t> {
     let row_length = row_length.max(1);
     Value::tabulate(count, |i| rows.at(i / row_length).at(i % row_length).clone())
+}
+
+fn overlap<'t>(rows: &Value<'t>, count: usize, row_length: usize, extent: usize) -> Value<'t> {
+    let start = |row: usize| (row * row_length).min(extent.saturating_sub(row_length));
+    Value::tabulate(extent, |i| {
+        let covering = (i / row_length..count).take_while(|row| start(*row) <= i);
+        let values = covering.map(|row| rows.at(row).at(i - start(row)).clone());
+        values.reduce(|a, b| agreed(&a, &b)).unwrap_or_default()
+    })
+}
+
+/// The value where both have the same, and undefined elsewhere.
+fn agreed<'t>(a: &Value<'t>, b: &Value<'t>) -> Value<'t> {
+    match (a, b) {
+        (Value::Scalar(x), Value::Scalar(y)) if x == y => a.clone(),
+        (Value::Array(xs), _) => Value::tabulate(xs.len(), |i| agreed(&xs[i], b.at(i))),
+        (Value::Pair(x), Value::Pair(y)) => Value::Pair((agreed(&x.0, &y.0), agreed(&x.1, &y.1)).into()),
+        _ => Value::Undefined,
+    }
 }
 
 fn map_under<'t>(xs: &Value<'t>, outer: &[usize], f: &impl Fn(&Value<'t>) -> Value<'t>) -> Value<'t> {

@@ -95,6 +95,7 @@ fn step(step: &Step, size: &impl Fn(&Nat) -> String) -> String {
         Step::Permute(order) => {
             format!("permute({})", order.iter().map(usize::to_string).collect::<Vec<_>>().join(", "))
         }
+        Step::Overlap { dim, extent } => format!("overlap({dim}, {})", size(extent)),
         Step::Merge { dim, extent } => format!("merge({dim}, {})", size(extent)),
         Step::Split { dim, outer, inner } => format!("split({dim}, {}, {})", size(outer), size(inner)),
     }

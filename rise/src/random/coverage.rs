@@ -78,4 +78,4 @@ kinds! { Op:
 }
 kinds! { Mode: Sequential, Unrolled, Vector, Parallel }
 kinds! { Tail: Mask, Peel }
-kinds! { Step: Permute(_), Merge { .. }, Split { .. } }
+kinds! { Step: Permute(_), Merge { .. }, Overlap { .. }, Split { .. } }

@@ -90,16 +90,22 @@ impl Generator {
         }))
     }
 
-    /// A map in whole tiles, of which the last reads past the end and is cropped.
+    /// A map in whole tiles, of which the last is cropped or moved inward.
     pub fn tiled(&mut self, ty: &Type) -> Option<Term> {
         let (length, element) = parts(ty)?;
         let (xs, tile) = (self.array_of_length(length), self.tile());
         Some(self.bind(xs, |g, xs| {
             let loops = g.enter_loops(&[length.div_ceil(&tile), tile.clone()], element);
-            let x = xs.at(&[loops[0].index() * &tile + loops[1].index()]);
+            let (dim, extent) = (0, length.clone());
+            let step = g.pick(&[Step::Merge { dim, extent: extent.clone() }, Step::Overlap { dim, extent }]);
+            // The body must not see the loops, or overlapping tiles could disagree.
+            if let Step::Overlap { .. } = step {
+                g.place.scope.truncate(g.place.scope.len() - loops.len());
+            }
+            let (layout, position) = (Layout::new([step]), [loops[0].index(), loops[1].index()]);
+            let x = xs.at(&layout.target(&[length.div_ceil(&tile), tile.clone()], &position).0);
             let body = g.bind(x, |g, x| g.term_from(&x, element));
-            Nest { loops, layout: Layout::new([Step::Merge { dim: 0, extent: length.clone() }]), body }
-                .close()
+            Nest { loops, layout, body }.close()
         }))
     }
 

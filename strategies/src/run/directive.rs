@@ -37,11 +37,16 @@ impl Runner<'_> {
         }
 
         let call = Call { term: &term, arguments: &arguments, inputs: &self.program.params, context };
-        let with_names = |error: Diagnostic| Stop::Fail(error.note(self.listing(&[NameKind::Loop, NameKind::Stage], &items)));
-        let new = (directive.rule)(&call).map_err(|Refusal(reason)| with_names(refusal(&reason)))?;
-        let new = rewrite::simplify(&new, context);
+        let with_names = |error: Diagnostic| {
+            Stop::Fail(error.note(self.listing(&[NameKind::Loop, NameKind::Stage], &items)))
+        };
+        let new = (directive.rule)(&call).map(|new| rewrite::simplify(&new, context));
+        let new = new.and_then(|new| rewrite::schedule::check_marks(&new).map(|()| new));
+        let new = new.map_err(|Refusal(reason)| with_names(refusal(&reason)))?;
         if new == term {
-            return Err(with_names(Diagnostic::new(format!("`{}` has no effect", arguments.text)).at(&plan.span)));
+            return Err(with_names(
+                Diagnostic::new(format!("`{}` has no effect", arguments.text)).at(&plan.span),
+            ));
         }
         self.scheduled = true;
         self.lowered = Some(new.clone());
@@ -61,7 +66,9 @@ impl Runner<'_> {
             return Ok(());
         }
         let nouns: Vec<&str> = kinds.iter().map(|kind| noun(*kind)).collect();
-        let error = refusal(&format!("there is no {} `{name}`", nouns.join(" or "))).suggest(name, &names).note(self.listing(kinds, items));
+        let error = refusal(&format!("there is no {} `{name}`", nouns.join(" or ")))
+            .suggest(name, &names)
+            .note(self.listing(kinds, items));
         Err(if self.searches == 0 { Stop::Error(error) } else { Stop::Fail(error) })
     }
 
@@ -74,9 +81,15 @@ impl Runner<'_> {
     }
 
     fn names(&self, kind: NameKind, items: &[Item]) -> Vec<String> {
-        let inputs = self.program.params.iter().filter(|input| kind == NameKind::Array && input.ty.as_array().is_some());
+        let inputs = self
+            .program
+            .params
+            .iter()
+            .filter(|input| kind == NameKind::Array && input.ty.as_array().is_some());
         let fits = |item: &&Item| match &item.kind {
-            Kind::Stage { ty, .. } => kind == NameKind::Stage || (kind == NameKind::Array && ty.as_array().is_some()),
+            Kind::Stage { ty, .. } => {
+                kind == NameKind::Stage || (kind == NameKind::Array && ty.as_array().is_some())
+            }
             _ => kind == NameKind::Loop,
         };
         let mut names: Vec<String> = inputs.map(|input| input.label().into()).collect();

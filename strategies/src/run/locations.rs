@@ -7,17 +7,29 @@ use super::{Outcome, Runner, fails};
 use crate::plan::{Location, NameKind, Plan};
 
 impl Runner<'_> {
-    pub(super) fn at(&mut self, plan: &Plan, s: &Plan, location: &Location, term: &Term, context: &Context) -> Outcome {
+    pub(super) fn at(
+        &mut self,
+        plan: &Plan,
+        s: &Plan,
+        location: &Location,
+        term: &Term,
+        context: &Context,
+    ) -> Outcome {
         let mut matches = 0;
         let (new, wanted) = match location {
             Location::Named(name) => {
                 let refusal = |reason: &str| Diagnostic::new(reason).at(&plan.span);
-                self.check_name(name, &[NameKind::Loop, NameKind::Stage], &rewrite::outline::outline(term), &refusal)?;
+                self.check_name(
+                    name,
+                    &[NameKind::Loop, NameKind::Stage],
+                    &rewrite::outline::outline(term),
+                    &refusal,
+                )?;
                 return self.at_name(name, s, term, context);
             }
             Location::Nth(n, test) => (self.at_nth(*n, &mut matches, test, s, term, context)?, *n),
-            Location::Innermost(test) => (self.from_inside(1, &mut matches, test, s, term, context)?, 1),
-            Location::Every(test) => (self.from_inside(usize::MAX, &mut matches, test, s, term, context)?, 1),
+            Location::Innermost(test) => (self.inside_out(1, &mut matches, test, s, term, context)?, 1),
+            Location::Every(test) => (self.inside_out(usize::MAX, &mut matches, test, s, term, context)?, 1),
         };
         match matches {
             _ if matches >= wanted => Ok(new),
@@ -26,7 +38,15 @@ impl Runner<'_> {
         }
     }
 
-    fn at_nth(&mut self, n: usize, matches: &mut usize, test: &Plan, s: &Plan, term: &Term, context: &Context) -> Outcome {
+    fn at_nth(
+        &mut self,
+        n: usize,
+        matches: &mut usize,
+        test: &Plan,
+        s: &Plan,
+        term: &Term,
+        context: &Context,
+    ) -> Outcome {
         if *matches >= n {
             return Ok(term.clone());
         }
@@ -38,8 +58,17 @@ impl Runner<'_> {
     }
 
     /// At up to `limit` matches, each after those inside it.
-    fn from_inside(&mut self, limit: usize, matches: &mut usize, test: &Plan, s: &Plan, term: &Term, context: &Context) -> Outcome {
-        let term = context.try_map(term, |child, context| self.from_inside(limit, matches, test, s, child, context))?;
+    fn inside_out(
+        &mut self,
+        limit: usize,
+        matches: &mut usize,
+        test: &Plan,
+        s: &Plan,
+        term: &Term,
+        context: &Context,
+    ) -> Outcome {
+        let term = context
+            .try_map(term, |child, context| self.inside_out(limit, matches, test, s, child, context))?;
         if *matches < limit && self.matches(test, &term, context)? {
             *matches += 1;
             return self.search(s, &term, context);

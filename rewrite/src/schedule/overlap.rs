@@ -1,0 +1,134 @@
+//! Overlapped tiling of a fold whose step is a stencil, as `iterate` of one is.
+//!
+//! If an element reads the previous array at most `r` away, then `k` steps on a tile need only that
+//! tile and a halo of `k * r`. Each tile runs all the steps in a buffer of that size. The part that
+//! is still needed shrinks by `r` per step, and the rest is left unspecified.
+
+use rise::{Fold, Layout, Loop, Nat, Nest, Step, Term, Type, Var};
+
+use super::bounds::{interval, unclamped};
+use super::{Site, map_loops};
+use crate::labels::{Namer, size_name};
+use crate::reads::{Read, map_reads, reads};
+use crate::terms::{bind, is_plain_nest, to_mem};
+use crate::{Context, Rewritten, refuse};
+
+/// For each tiled loop `x` of the step, `x.o` runs over tiles. The tile's buffer is `name.tile`, which
+/// loops `name.load.N` fill and `name.store.N` copy out, `N` being the dimension's size variable.
+pub fn tile_steps(term: &Term, name: &str, tile: &[i64], context: &Context) -> Rewritten {
+    if tile.iter().any(|length| *length < 1) {
+        refuse!("a tile needs at least one element in each dimension");
+    }
+    let mut namer = Namer::new(term);
+    map_loops(term, name, context, &mut |site, context| {
+        let Site::Fold(fold) = site else { refuse!("`{name}` is a map, and not a fold or an `iterate`") };
+        let step = Nest::open(&fold.step).filter(|_| is_plain_nest(&fold.step) && !fold.keeps_all);
+        let Some(step) = step.filter(|step| step.loops.len() >= tile.len()) else {
+            refuse!("each step of `{name}` must be one unscheduled nest of at least {} loops", tile.len());
+        };
+        let facts = context.facts.with_var(&fold.over.var).with_loops(&step.loops[..tile.len()]);
+        let step = step.cut(tile.len());
+        let all = reads(&step.body, &fold.acc.symbol, &facts);
+        let axis = |(dim, over): (usize, &Loop)| match radius(&all, dim, over, context) {
+            Some(radius) => Ok(Axis::new(over, tile[dim], radius, fold.over.extent())),
+            None => refuse!(
+                "a step of `{name}` reads the previous one at no fixed distance along `{}`",
+                over.name()
+            ),
+        };
+        let axes = step.loops.iter().enumerate().map(axis).collect::<Rewritten<Vec<_>>>()?;
+        Ok(bind("_start", fold.init.clone(), |start| tiled(&fold, &step, &axes, &start, &mut namer, &facts)))
+    })
+}
+
+/// One tiled dimension.
+struct Axis {
+    tiles: Loop,
+    length: i64,
+    radius: i64,
+    halo: Nat,
+    extent: Nat,
+}
+
+impl Axis {
+    fn new(over: &Loop, length: i64, radius: i64, steps: &Nat) -> Self {
+        let tiles = Loop::new(&format!("{}.o", over.name()), over.extent().div_ceil(&length.into()));
+        Self { tiles, length, radius, halo: steps * radius, extent: over.extent().clone() }
+    }
+
+    /// Where the buffer begins in the whole array.
+    fn origin(&self) -> Nat {
+        self.tiles.index() * self.length - &self.halo
+    }
+
+    fn width(&self) -> Nat {
+        &self.halo * 2 + self.length
+    }
+}
+
+fn tiled(
+    fold: &Fold,
+    step: &Nest,
+    axes: &[Axis],
+    start: &Term,
+    namer: &mut Namer,
+    facts: &rise::Facts,
+) -> Term {
+    let name = fold.over.name();
+    let mut loops = |role: &str, extent: &dyn Fn(&Axis) -> Nat| -> Vec<Loop> {
+        let each = axes.iter().map(|axis| {
+            Loop::new(&namer.unique(&format!("{name}.{role}.{}", size_name(&axis.extent, "i"))), extent(axis))
+        });
+        each.collect()
+    };
+    let (load, store) = (loops("load", &Axis::width), loops("store", &|axis| axis.length.into()));
+    let offset = |loops: &[Loop], by: &dyn Fn(&Axis) -> Nat| -> Vec<Nat> {
+        loops.iter().zip(axes).map(|(over, axis)| over.index() + by(axis)).collect()
+    };
+
+    let local: Vec<Loop> =
+        step.loops.iter().zip(axes).map(|(old, axis)| Loop::new(old.name(), axis.width())).collect();
+    let widths: Vec<Nat> = axes.iter().map(Axis::width).collect();
+    let buffer = Var::fresh(fold.acc.label(), Type::arrays(&widths, step.body.ty().clone()));
+    let element = map_reads(&step.body, &fold.acc.symbol, facts, &mut |read, _| {
+        let mut indices = read.indices.clone();
+        indices.iter_mut().zip(axes).for_each(|(index, axis)| *index = &*index - axis.origin());
+        Some(buffer.term().at(&indices))
+    });
+    let global = offset(&local, &Axis::origin);
+    let values: Vec<_> = step.loops.iter().map(|over| over.var.symbol.clone()).zip(global.clone()).collect();
+    let element = element.expect("every read is replaced").substitute_indices(&values);
+    let needed = local.iter().zip(axes).zip(&global).flat_map(|((over, axis), global)| {
+        let lost = (fold.over.index() + 1) * axis.radius;
+        [
+            over.index() - &lost,
+            axis.width() - 1 - lost - over.index(),
+            global.clone(),
+            &axis.extent - 1 - global,
+        ]
+    });
+    let unspecified = buffer.term().at(&vec![Nat::from(-1); axes.len()]);
+    let body = Term::if_else(Term::guard(&needed.collect::<Vec<_>>()), element, unspecified);
+
+    let init = Nest::plain(load.clone(), start.at(&offset(&load, &Axis::origin))).close();
+    let steps = Fold { init, acc: buffer, step: Nest::plain(local, body).close(), ..fold.clone() }.close();
+    let body = bind(&namer.unique(&format!("{name}.tile")), to_mem(steps), |last| {
+        Nest::plain(store.clone(), last.at(&offset(&store, &|axis| axis.halo.clone()))).close()
+    });
+    let interleave = Step::Permute((0..axes.len()).flat_map(|dim| [dim, axes.len() + dim]).collect());
+    let merges = axes.iter().enumerate().map(|(dim, axis)| Step::Merge { dim, extent: axis.extent.clone() });
+    let layout = Layout::new([interleave].into_iter().chain(merges));
+    Nest { loops: axes.iter().map(|axis| axis.tiles.clone()).collect(), layout, body }.close()
+}
+
+/// How far from its own position an element reads along one dimension.
+fn radius(reads: &[Read], dim: usize, over: &Loop, context: &Context) -> Option<i64> {
+    reads.iter().try_fold(0, |furthest, read| {
+        let distance = read.indices.get(dim)? - over.index();
+        let (low, high) = interval(&unclamped(&distance, context), &read.inner, &read.facts)?;
+        let radius = low.as_constant()?.checked_abs()?.max(high.as_constant()?.checked_abs()?);
+        read.facts
+            .proves_in_range(&(distance + radius), &(Nat::from(radius) * 2 + 1))
+            .then_some(radius.max(furthest))
+    })
+}
