@@ -53,6 +53,12 @@ pub fn outline(term: &Term) -> Vec<Item> {
         items.extend(outline(&body));
         return items;
     }
+    // The two versions of a loop body with peeled borders are shown once.
+    if let Some((Prim::If, [condition, then, otherwise])) = term.as_prim() {
+        let [then, otherwise] = [then, otherwise].map(outline);
+        let otherwise = if render(&then) == render(&otherwise) { Vec::new() } else { otherwise };
+        return [outline(condition), then, otherwise].concat();
+    }
     match term.open() {
         Some((_, body)) => outline(&body),
         None => term.as_prim().into_iter().flat_map(|(_, args)| args).flat_map(outline).collect(),

@@ -25,7 +25,7 @@ const MAX_COPIED_INDEX: usize = 40;
 /// An equal term, for one in loop form.
 pub fn simplify(term: &Term, context: &Context) -> Term {
     if let Some((var, value, body)) = term.as_let() {
-        return sharing::simplify_let(&var, &simplify(value, context), &body, context);
+        return sharing::simplify_let(&var, value, &body, context);
     }
     match term.node() {
         Node::Nat(value) => Term::nat(context.facts.simplify(value)),

@@ -7,17 +7,18 @@
 use rise::{Fold, Layout, Loop, Nat, Nest, Step, Term, Type, Var};
 
 use super::bounds::{interval, unclamped};
+use super::split::MAX_FACTOR;
 use super::{Site, map_loops};
 use crate::labels::{Namer, size_name};
 use crate::reads::{Read, map_reads, reads};
 use crate::terms::{bind, is_plain_nest, to_mem};
 use crate::{Context, Rewritten, refuse};
 
-/// For each tiled loop `x` of the step, `x.o` runs over tiles. The tile's buffer is `name.tile`, which
-/// loops `name.load.N` fill and `name.store.N` copy out, `N` being the dimension's size variable.
+/// With `N` for a dimension's size variable, loops `name.tile.N` run over the tiles, and `name.load.N`
+/// and `name.store.N` fill a tile's `name.buffer` and copy it out. The step's loops keep their names.
 pub fn tile_steps(term: &Term, name: &str, tile: &[i64], context: &Context) -> Rewritten {
-    if tile.iter().any(|length| *length < 1) {
-        refuse!("a tile needs at least one element in each dimension");
+    if let Some(length) = tile.iter().find(|length| !(1..=MAX_FACTOR).contains(length)) {
+        refuse!("a tile has from 1 to {MAX_FACTOR} elements, and not {length}");
     }
     let mut namer = Namer::new(term);
     map_loops(term, name, context, &mut |site, context| {
@@ -30,7 +31,12 @@ pub fn tile_steps(term: &Term, name: &str, tile: &[i64], context: &Context) -> R
         let step = step.cut(tile.len());
         let all = reads(&step.body, &fold.acc.symbol, &facts);
         let axis = |(dim, over): (usize, &Loop)| match radius(&all, dim, over, context) {
-            Some(radius) => Ok(Axis::new(over, tile[dim], radius, fold.over.extent())),
+            Some(radius) => {
+                let label = namer.unique(&format!("{name}.tile.{}", size_name(over.extent(), "i")));
+                let (extent, length) = (over.extent().clone(), tile[dim]);
+                let tiles = Loop::new(&label, extent.div_ceil(&length.into()));
+                Ok(Axis { tiles, length, radius, halo: fold.over.extent() * radius, extent })
+            }
             None => refuse!(
                 "a step of `{name}` reads the previous one at no fixed distance along `{}`",
                 over.name()
@@ -51,11 +57,6 @@ struct Axis {
 }
 
 impl Axis {
-    fn new(over: &Loop, length: i64, radius: i64, steps: &Nat) -> Self {
-        let tiles = Loop::new(&format!("{}.o", over.name()), over.extent().div_ceil(&length.into()));
-        Self { tiles, length, radius, halo: steps * radius, extent: over.extent().clone() }
-    }
-
     /// Where the buffer begins in the whole array.
     fn origin(&self) -> Nat {
         self.tiles.index() * self.length - &self.halo
@@ -112,7 +113,7 @@ fn tiled(
 
     let init = Nest::plain(load.clone(), start.at(&offset(&load, &Axis::origin))).close();
     let steps = Fold { init, acc: buffer, step: Nest::plain(local, body).close(), ..fold.clone() }.close();
-    let body = bind(&namer.unique(&format!("{name}.tile")), to_mem(steps), |last| {
+    let body = bind(&namer.unique(&format!("{name}.buffer")), to_mem(steps), |last| {
         Nest::plain(store.clone(), last.at(&offset(&store, &|axis| axis.halo.clone()))).close()
     });
     let interleave = Step::Permute((0..axes.len()).flat_map(|dim| [dim, axes.len() + dim]).collect());

@@ -106,7 +106,6 @@ impl Round<'_> {
     /// `nest(over => body)`, with the loop one step nearer to the inside of `inner`.
     fn push_in(&mut self, over: &Loop, body: &Term, inner: &str) -> Rewritten {
         let (name, index) = (over.name(), &over.var.symbol);
-        let holds_inner = |term: &Term| outermost_loops(term).iter().any(|own| own == inner);
         if let Some(fold) = Fold::open(body).filter(|fold| fold.over.name() == inner) {
             return Ok(lift(over, fold));
         }
@@ -126,22 +125,13 @@ impl Round<'_> {
             Some((prim @ (Prim::ToMem(_) | Prim::Stream), [value])) => {
                 Ok(Term::prim(prim.clone(), [around(over, value)]))
             }
-            Some((prim, args)) if !matches!(prim, Prim::Window { .. }) => {
-                let Some(at) = args.iter().position(|arg| arg.ty().is_data() && holds_inner(arg)) else {
-                    refuse!("`{inner}` is in a `while`, which `{name}` cannot enter");
-                };
-                let result = Var::fresh("_", args[at].ty().clone());
-                let mut rest = args.to_vec();
-                let value = std::mem::replace(&mut rest[at], result.term());
-                distribute(
-                    over,
-                    &self.namer.unique(&format!("{inner}.result")),
-                    &result,
-                    &value,
-                    &Term::prim(prim.clone(), rest),
-                )
+            Some((Prim::Window { .. } | Prim::While, _)) | None => {
+                refuse!("`{inner}` is in a `while` or a sliding window, which `{name}` cannot enter")
             }
-            _ => refuse!("`{inner}` belongs to a sliding window, which `{name}` cannot enter"),
+            Some(_) => {
+                let (result, value, rest) = name_operand(body, inner);
+                distribute(over, &self.namer.unique(&format!("{inner}.result")), &result, &value, &rest)
+            }
         }
     }
 
@@ -166,6 +156,22 @@ impl Round<'_> {
             ),
         }
     }
+}
+
+/// A variable, the operand of `term` that holds loop `inner`, and `term` with the one for the other.
+fn name_operand(term: &Term, inner: &str) -> (Var, Term, Term) {
+    let (prim, args) = term.as_prim().expect("a term with operands");
+    let holds_inner = |arg: &Term| outermost_loops(arg).iter().any(|own| own == inner);
+    let (mut args, at) = (args.to_vec(), args.iter().position(holds_inner).expect("the loop is in the term"));
+    let (result, value, rest) = match args[at].as_prim() {
+        Some((Prim::Op(_), _)) => name_operand(&args[at], inner),
+        _ => {
+            let result = Var::fresh("_", args[at].ty().clone());
+            (result.clone(), args[at].clone(), result.term())
+        }
+    };
+    args[at] = rest;
+    (result, value, Term::prim(prim.clone(), args))
 }
 
 /// `nest(over => body)`, with a loop of its own.

@@ -16,11 +16,16 @@ const MAX_VIEW_SIZE: u64 = 120;
 /// Arrays of up to this many constants are computed at compile time.
 const MAX_TABLE: i64 = 256;
 
-/// `let var = value in body`, for a simplified value.
+/// `let var = value in body`
 pub(super) fn simplify_let(var: &Var, value: &Term, body: &Term, context: &Context) -> Term {
     if !body.mentions(&var.symbol) {
         return simplify(body, context);
     }
+    // An inner `let` comes out first, so that its fate is decided with all of its readers in sight.
+    if let Some(flat) = flatten(var, value, body) {
+        return simplify(&flat, context);
+    }
+    let value = &simplify(value, context);
     if let Some(dissolved) = dissolve(var, value, body, context) {
         return dissolved;
     }
@@ -58,12 +63,8 @@ fn dissolve(var: &Var, value: &Term, body: &Term, context: &Context) -> Option<T
     if let Some(table) = table(value) {
         return inline(&table);
     }
-    let rest = |value: Term| Term::let_in(var, value, body.clone());
     let opened = match value.as_prim()? {
-        (Prim::Let, _) if var.ty.as_scalar().is_none() => {
-            let (inner, first, second) = value.as_let()?;
-            Term::let_in(&inner, first.clone(), rest(second))
-        }
+        (Prim::Let, _) => flatten(var, value, body)?,
         (Prim::Pair, [a, b]) => {
             let label = |part: &str| {
                 if is_named(var.label()) { format!("{}.{part}", var.label()) } else { var.label().into() }
@@ -82,6 +83,12 @@ fn dissolve(var: &Var, value: &Term, body: &Term, context: &Context) -> Option<T
         _ => return None,
     };
     Some(simplify(&opened, context))
+}
+
+/// `let x = (let y = a in b) in c` as `let y = a in let x = b in c`. A scalar keeps its own stages.
+fn flatten(var: &Var, value: &Term, body: &Term) -> Option<Term> {
+    let (inner, first, second) = var.ty.as_scalar().is_none().then(|| value.as_let())??;
+    Some(Term::let_in(&inner, first.clone(), Term::let_in(var, second, body.clone())))
 }
 
 /// The size of a term that only selects and rearranges.
