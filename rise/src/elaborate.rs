@@ -29,6 +29,8 @@ enum Value<'a> {
     Closure(Closure<'a>),
     /// One of two functions, by an atom.
     Choice(Tree, Rc<[Value<'a>; 2]>),
+    /// A function with an implicit size that nothing decides, which is an error only if it is called.
+    Uninferred(Diagnostic),
 }
 
 #[derive(Clone)]
@@ -152,6 +154,7 @@ impl<'a> Elaborator<'a> {
                     this.apply(functions[branch].clone(), arg.clone(), span)
                 })
             }
+            (Value::Uninferred(error), _) => Err(error),
             (Value::Term(function), Value::Term(arg)) => {
                 let arg = self.atom(arg, || "_x".into());
                 primitive::build(Prim::Apply, vec![function, arg], span).map(Value::Term)
@@ -192,9 +195,9 @@ impl<'a> Elaborator<'a> {
         for (param, arg) in def.implicit.iter().zip(args) {
             let subject = || format!("the size `{}` of `{}`", param.symbol, def.name);
             if matches!(arg, Static::Size(size) if !caller.knows(size)) {
-                return Err(Diagnostic::new(format!("cannot infer {}", subject()))
-                    .at(place)
-                    .help("add a type annotation"));
+                let error = Diagnostic::new(format!("cannot infer {}", subject())).at(place);
+                let error = error.help("add a type annotation");
+                return if def.ty.is_function() { Ok(Value::Uninferred(error)) } else { Err(error) };
             }
             let arg = caller.argument(arg, span)?;
             if let Static::Size(size) = &arg {

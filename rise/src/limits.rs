@@ -9,7 +9,7 @@ pub const SOURCE_DEPTH: usize = 10_000;
 pub const INLINED_DEPTH: usize = 50_000;
 /// Expressions visited while definitions are inlined.
 pub const INLINING_STEPS: usize = 2_000_000;
-pub const TYPE_NODES: usize = 10_000;
+pub const TYPE_NODES: usize = 2_000;
 /// Operators and leaves of one size expression.
 pub const SIZE_NODES: usize = 2_000;
 /// Dimensions that a layout may mention.

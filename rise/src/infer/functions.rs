@@ -145,32 +145,42 @@ impl Checker<'_> {
     /// `f >> g`, as `fun(f, g, x => g(f(x)))` applied to the two.
     pub(super) fn composition(
         &mut self,
-        sides: &[Expr; 2],
+        [f, g]: &[Expr; 2],
         expected: &Ty,
         span: &Span,
     ) -> Checked<(Code, Ty)> {
-        let from =
-            if let Ty::Function(from, _) = self.head(expected) { (*from).clone() } else { self.any_type() };
-        let (middle, to) = (self.any_type(), self.any_type());
-        let shift = || {
-            let error = Diagnostic::new("`>>` composes functions, and this is a number").at(span);
-            error.help("to shift bits, write `shr(x, n)`")
-        };
         let is_number = |side: &Expr| match side.as_name().and_then(|name| self.lookup(name)) {
             Some(Binding::Value(_, ty)) => matches!(self.head(&ty), Ty::Scalar(_)),
             _ => self.as_number(side).is_some(),
         };
-        if sides.iter().any(is_number) {
-            return Err(shift());
+        if is_number(f) || is_number(g) {
+            let error = Diagnostic::new("`>>` composes functions, and this is a number").at(span);
+            return Err(error.help("to shift bits, write `shr(x, n)`"));
         }
-        let first = self.check(&sides[0], &Ty::function(std::slice::from_ref(&from), &middle))?;
-        let second = self.check(&sides[1], &Ty::function(&[middle], &to))?;
-        let [f, g, x] = ["_f", "_g", "_x"].map(Symbol::fresh);
-        let call = |f: &Symbol, arg| Code::Apply(Code::Var(f.clone()).into(), vec![arg], span.clone());
-        let body = call(&g, call(&f, Code::Var(x.clone())));
-        let compose = [f, g, x]
-            .into_iter()
-            .rfold(body, |body, var| Code::Lambda(Pattern::Name(var, None), body.into()));
-        Ok((Code::Apply(compose.into(), vec![first, second], span.clone()), Ty::function(&[from], &to)))
+        let first_type = match self.head(expected) {
+            Ty::Function(from, _) => Ty::Function(from, self.any_type().into()),
+            _ => self.any_type(),
+        };
+        let first = self.check(f, &first_type)?;
+        let apply = |function: Code, args| Code::Apply(function.into(), args, span.clone());
+        if let Ty::Dependent(inner) = self.head(&first_type) {
+            // The type of `g` depends on the argument, so it is checked where that has a name.
+            let (param, ty) = (Symbol::fresh(inner.param.label()), self.any_type());
+            let code = self.dependent(&param, inner.kind, &ty, span, |checker, result| {
+                let arg = Static::var(&param, inner.kind);
+                let middle = checker.apply_static(&first_type, &arg, span)?;
+                let second = checker.check(g, &Ty::function(&[middle], result))?;
+                Ok(apply(second, vec![apply(first, vec![Code::Static(arg, span.clone())])]))
+            })?;
+            return Ok((code, ty));
+        }
+        let (from, middle, to) = (self.any_type(), self.any_type(), self.any_type());
+        self.unify(&Ty::function(std::slice::from_ref(&from), &middle), &first_type, &f.span)?;
+        let second = self.check(g, &Ty::function(&[middle], &to))?;
+        let params = ["_f", "_g", "_x"].map(Symbol::fresh);
+        let [f, g, x] = params.clone().map(Code::Var);
+        let lambda = |body: Code, param| Code::Lambda(Pattern::Name(param, None), body.into());
+        let compose = params.into_iter().rfold(apply(g, vec![apply(f, vec![x])]), lambda);
+        Ok((apply(compose, vec![first, second]), Ty::function(&[from], &to)))
     }
 }

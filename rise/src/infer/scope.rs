@@ -79,10 +79,18 @@ impl Checker<'_> {
             return error.help("a dot is part of a name; `fst` and `snd` take a pair apart");
         }
         let builtins = primitives::names();
-        let error =
-            error.suggest(name, self.trail.iter().chain(self.context.visible.keys()).chain(&builtins));
+        let names = self.trail.iter().chain(self.context.visible.keys()).chain(&builtins);
+        let fits = |candidate: &&String| match self.lookup_in_annotation(candidate) {
+            Some(Binding::Static(_, Kind::Data) | Binding::Builtin(Builtin::Scalar(_))) => what != "size",
+            Some(Binding::Static(..) | Binding::Size(_)) => what != "type",
+            _ => what == "name",
+        };
+        let error = error.suggest(name, names.filter(fits));
         match what {
             "size" => error.help(format!("to declare it, write `{}{{{name}}}(...)`", self.name)),
+            "type" => error.note(
+                "the scalar types are `bool`, `i8` to `i64`, `u8` to `u64`, `f16`, `bf16`, `f32` and `f64`",
+            ),
             _ => error,
         }
     }

@@ -132,7 +132,7 @@ impl Checker<'_> {
             (Some(Binding::Value(..) | Binding::Def(_)), _) => {
                 Err(Diagnostic::new(format!("expected a size, found the value `{name}`"))
                     .at(&expr.span)
-                    .help(format!("a size is a literal, or a parameter declared as `{name}: Nat`")))
+                    .help(format!("to make it a size, declare the parameter or `let` as `{name}: Nat`")))
             }
             _ => Ok(None),
         }

@@ -35,6 +35,7 @@ pub fn explain(error: ParseError<usize, Token, Diagnostic>, source: &Span) -> Di
         }
         _ if expects("in") => error.help("a `let` is written `let x = a in b`"),
         _ if expects("then") || expects("else") => error.help("an `if` is written `if c then a else b`"),
+        ("->", _) if expects("where") => error.help("a result type follows a colon: `def f(x: f32): f32`"),
         ("=>", _) => error.help("a function is written `fun(x => e)`"),
         ("<", _) if source.text()[..start].ends_with('<') => error.help("to shift bits, write `shl(x, n)`"),
         ("*", _) if source.text()[..start].ends_with('*') => error.help("for a power, write `pow(x, y)`"),
