@@ -3,6 +3,7 @@
 mod facts;
 mod print;
 mod simplify;
+mod witness;
 
 use std::cmp::Ordering;
 use std::ops::{Add, Div, Mul, Neg, Rem, Sub};

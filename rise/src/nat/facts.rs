@@ -3,8 +3,9 @@
 //! It eliminates the goal's innermost atom against one bound after another, as in Fourier-Motzkin
 //! elimination. It is sound and incomplete: "not proved" never means "false".
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use super::witness::Witness;
 use super::{Atom, Nat, NatOp, Summand, overflowed};
 use crate::Symbol;
 
@@ -24,6 +25,8 @@ struct Link {
     nonnegative: Nat,
     innermost: Atom,
     earlier: Facts,
+    /// For this fact and all earlier ones.
+    witnesses: OnceLock<Vec<Witness>>,
 }
 
 impl Facts {
@@ -76,6 +79,11 @@ impl Facts {
         std::iter::successors(self.0.as_deref(), |link| link.earlier.0.as_deref())
     }
 
+    fn witnesses(&self) -> &[Witness] {
+        let find = || Witness::corners(&self.links().map(|link| &link.nonnegative).collect::<Vec<_>>());
+        self.0.as_ref().map_or(&[], |link| link.witnesses.get_or_init(find))
+    }
+
     fn learn(&mut self, value: &Nat, depth: u32) {
         let Some(value) = tightened(value) else { return };
         let Some(atom) = innermost(&value).cloned() else { return };
@@ -84,7 +92,12 @@ impl Facts {
         }
         let bounds = if depth > 0 { self.bounds(&atom, &mut { FUEL }) } else { Vec::new() };
         let earlier = self.clone();
-        self.0 = Some(Arc::new(Link { nonnegative: value.clone(), innermost: atom.clone(), earlier }));
+        self.0 = Some(Arc::new(Link {
+            nonnegative: value.clone(),
+            innermost: atom.clone(),
+            earlier,
+            witnesses: OnceLock::new(),
+        }));
         if depth == 0 {
             return;
         }
@@ -148,6 +161,9 @@ impl Facts {
     fn prove(&self, goal: &Nat, fuel: &mut u32) -> bool {
         if evidently_nonnegative(goal) {
             return true;
+        }
+        if self.witnesses().iter().any(|witness| witness.refutes(goal)) {
+            return false;
         }
         let Some(goal) = tightened(goal).filter(|_| *fuel > 0) else { return false };
         let Some(atom) = innermost(&goal) else { return false };
