@@ -46,12 +46,3 @@ pub fn zeros(element: ScalarType, shape: Vec<usize>) -> Result<Tensor, String> {
 pub(crate) fn byte_count(element: ScalarType, shape: &[usize]) -> u128 {
     shape.iter().fold(element.bytes() as u128, |bytes, &length| bytes.saturating_mul(length as u128))
 }
-
-/// Names the element at a row-major position for a message: ` at [1, 2]`, or nothing for a scalar.
-pub(crate) fn place(shape: &[usize], mut position: usize) -> String {
-    let mut indices = vec![0; shape.len()];
-    for (index, length) in indices.iter_mut().zip(shape).rev() {
-        (*index, position) = (position % length, position / length);
-    }
-    if indices.is_empty() { String::new() } else { format!(" at {indices:?}") }
-}

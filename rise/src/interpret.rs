@@ -11,6 +11,7 @@ mod value;
 
 use crate::{Leaf, Prim, Program, Sizes, Tensor, Term};
 use machine::Machine;
+pub use memory::available_memory;
 use value::Value;
 
 /// The steps that [`constant_value`] may take.

@@ -30,7 +30,7 @@ mod verify;
 
 pub use compare::{Tolerance, compare};
 pub use diagnostic::{Diagnostic, Span, closest};
-pub use interpret::constant_value;
+pub use interpret::{available_memory, constant_value};
 pub use layout::{Layout, Step};
 pub use loops::{Fold, Loop, Nest};
 pub use module::Module;

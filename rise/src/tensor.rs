@@ -59,7 +59,7 @@ impl Tensor {
     }
 
     /// A row-major position for a message: ` at [2, 3]`, or nothing for a scalar.
-    pub(crate) fn place(&self, mut position: usize) -> String {
+    pub fn place(&self, mut position: usize) -> String {
         let mut indices = self.shape.clone();
         for index in indices.iter_mut().rev() {
             (*index, position) = (position % *index, position / *index);

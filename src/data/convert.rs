@@ -23,7 +23,7 @@ pub fn convert(tensor: Tensor, to: ScalarType) -> Result<Converted, String> {
         let converted = value.cast(to);
         if !same_number(value, converted) {
             if !(from.is_float() && to.is_float() && converted.to_float().is_finite()) {
-                let place = super::place(tensor.shape(), position);
+                let place = tensor.place(position);
                 return Err(format!("the {from} value {value}{place} does not fit in {to}"));
             }
             rounded = true;

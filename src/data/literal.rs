@@ -63,8 +63,7 @@ impl<'a> Literal<'a> {
         self.collect(&shape, &mut words)?;
         let mut tensor = super::zeros(element, shape)?;
         for (position, word) in words.into_iter().enumerate() {
-            let misfit =
-                || format!("{word}{} does not fit in {element}", super::place(tensor.shape(), position));
+            let misfit = || format!("{word}{} does not fit in {element}", tensor.place(position));
             tensor.set(position, scalar(word, element).ok_or_else(misfit)?);
         }
         Ok(tensor)

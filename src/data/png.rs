@@ -47,9 +47,8 @@ pub fn encode(tensor: &Tensor, leaf: &Leaf) -> Result<Vec<u8>, String> {
     for (pixel, channel) in (0..height * width).flat_map(|pixel| (0..channels).map(move |c| (pixel, c))) {
         let position = layout.position(pixel, channel, height * width, channels);
         let value = tensor.get(position);
-        let sample = to_sample(value).ok_or_else(|| {
-            format!("{value}{} is no PNG sample, from 0 to 65535", super::place(tensor.shape(), position))
-        })?;
+        let sample = to_sample(value)
+            .ok_or_else(|| format!("{value}{} is no PNG sample, from 0 to 65535", tensor.place(position)))?;
         samples.extend_from_slice(&sample.to_be_bytes()[usize::from(!is_deep)..]);
     }
 

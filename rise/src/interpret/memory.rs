@@ -20,7 +20,7 @@ pub fn check_room_for(ty: &Type) -> Result<usize, Stop<'_>> {
 
 pub fn has_room(bytes: usize) -> bool {
     bytes < SMALL_BYTES
-        || available().is_none_or(|free| bytes < free) && Vec::<u8>::new().try_reserve_exact(bytes).is_ok()
+        || available_memory().is_none_or(|free| bytes < free) && Vec::<u8>::new().try_reserve_exact(bytes).is_ok()
 }
 
 fn footprint(ty: &Type) -> Result<usize, Stop<'_>> {
@@ -35,7 +35,7 @@ fn footprint(ty: &Type) -> Result<usize, Stop<'_>> {
 }
 
 /// The bytes that Linux has free, within the limit of the container if there is one.
-fn available() -> Option<usize> {
+pub fn available_memory() -> Option<usize> {
     let number = |path: &str, key: &str| -> Option<usize> {
         let text = read_to_string(path).ok()?;
         text.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().next()?.parse().ok()

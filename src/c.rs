@@ -1,0 +1,7 @@
+//! The kernel as C sees it: its symbol and its header.
+
+mod header;
+mod names;
+
+pub(crate) use header::header;
+pub use names::{check_symbol, default_symbol};

@@ -1,0 +1,112 @@
+//! The command line: its commands, and what they share.
+
+mod bench;
+mod build;
+mod entry;
+mod inputs;
+mod output;
+mod run;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+use risec::{Error, Result};
+use strategies::Strategy;
+
+pub use output::say;
+
+/// An optimising compiler for array programs
+#[derive(Parser)]
+#[command(name = "risec", version)]
+enum Command {
+    /// Check every definition, rule and strategy of a file
+    Check {
+        /// A .rise file
+        file: PathBuf,
+    },
+    /// Compile a program and run it on inputs
+    Run(run::Run),
+    /// Compile a program to a library, an object or an intermediate form
+    Build(build::Build),
+    /// Compile a program and time it
+    Bench(bench::Bench),
+    #[command(hide = true)]
+    Tune(Unsupported),
+    #[command(hide = true)]
+    Import(Unsupported),
+}
+
+#[derive(clap::Args)]
+struct Unsupported {
+    #[arg(allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+/// Why a command failed, which decides the exit status.
+enum Failure {
+    Fault(Error),
+    Usage(clap::Error),
+}
+
+pub fn main() -> ExitCode {
+    match Command::try_parse().map_err(Failure::Usage).and_then(Command::execute) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure::Fault(error)) => {
+            say(error);
+            ExitCode::FAILURE
+        }
+        // This is also how help and the version are printed.
+        Err(Failure::Usage(error)) => {
+            let printed = error.print().is_ok();
+            ExitCode::from(if error.use_stderr() { 2 } else { u8::from(!printed) })
+        }
+    }
+}
+
+impl Command {
+    fn execute(self) -> std::result::Result<(), Failure> {
+        match self {
+            Command::Check { file } => check(&file)?,
+            Command::Run(run) => run.execute()?,
+            Command::Build(build) => {
+                build.execute(build.kind().map_err(|message| Failure::usage("build", message))?)?;
+            }
+            Command::Bench(bench) => bench.execute()?,
+            Command::Tune(_) => return Err(unsupported("`risec tune`").into()),
+            Command::Import(_) => return Err(unsupported("`risec import`").into()),
+        }
+        Ok(())
+    }
+}
+
+/// Loading a module checks its definitions and rules. A strategy with parameters has a meaning, and
+/// is checked, only where it is called.
+fn check(file: &Path) -> Result<()> {
+    let module = entry::load(file)?;
+    for strategy in module.strategies().iter().filter(|strategy| strategy.params.is_empty()) {
+        Strategy::resolve(&strategy.name, &module)?;
+    }
+    Ok(())
+}
+
+fn unsupported(what: &str) -> Error {
+    format!("{what} is not supported yet").into()
+}
+
+impl Failure {
+    fn usage(subcommand: &str, message: String) -> Self {
+        let mut command = Command::command();
+        command.build();
+        let subcommand = command.find_subcommand_mut(subcommand).expect("the subcommand exists");
+        Self::Usage(subcommand.error(ErrorKind::MissingRequiredArgument, message))
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Fault(error)
+    }
+}

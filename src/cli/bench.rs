@@ -1,0 +1,114 @@
+//! `risec bench`
+
+use std::fmt;
+use std::num::NonZeroUsize;
+
+use risec::{Result, Signature, Target, Timing};
+use serde_json::{Value, json};
+
+use super::entry::EntryOptions;
+use super::inputs::{InputOptions, Missing};
+use super::output;
+
+/// The OpenMP runtime aborts if it cannot start a thread, so the count must stay within reason.
+const MAX_THREADS: i64 = 1024;
+
+#[derive(clap::Args)]
+pub struct Bench {
+    #[command(flatten)]
+    entry: EntryOptions,
+    #[command(flatten)]
+    inputs: InputOptions,
+    /// Threads for parallel loops [default: OMP_NUM_THREADS, else every core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
+    threads: Option<u16>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Bench {
+    pub fn execute(&self) -> Result<()> {
+        let entry = self.entry.load()?;
+        let program = &entry.program;
+        let (sizes, inputs) = self.inputs.bind(&entry, Missing::Draw)?;
+        let mut executable = entry.executable(&sizes)?;
+        if let Some(threads) = self.threads.and_then(|threads| NonZeroUsize::new(threads.into())) {
+            executable.set_threads(threads);
+        }
+        let report = Report {
+            entry: &program.name,
+            sizes: program.sizes.iter().map(|size| (size.label(), sizes[size])).collect(),
+            strategy: self.entry.strategy(),
+            target: entry.target(),
+            threads: executable.threads(),
+            timing: executable.time(&sizes, &inputs)?,
+            flops: risec::float_operations(program, &sizes),
+            bytes: Signature::of(program).bytes(&sizes)? as u64,
+        };
+        output::print(
+            |out| if self.json { writeln!(out, "{}", report.json()) } else { write!(out, "{report}") },
+        )
+    }
+}
+
+struct Report<'a> {
+    entry: &'a str,
+    sizes: Vec<(&'a str, i64)>,
+    strategy: &'a str,
+    target: Target,
+    threads: usize,
+    timing: Timing,
+    flops: Option<f64>,
+    bytes: u64,
+}
+
+impl Report<'_> {
+    /// Thousands of millions per second, in the best call.
+    fn rate(&self, count: f64) -> f64 {
+        count / self.timing.best_seconds / 1e9
+    }
+
+    fn json(&self) -> Value {
+        json!({
+            "entry": self.entry,
+            "sizes": self.sizes.iter().copied().collect::<Value>(),
+            "strategy": self.strategy,
+            "target": self.target.cpu(),
+            "threads": self.threads,
+            "calls": self.timing.calls,
+            "best_seconds": self.timing.best_seconds,
+            "median_seconds": self.timing.median_seconds,
+            "flops": self.flops,
+            "bytes": self.bytes,
+            "gflop_per_second": self.flops.map(|flops| self.rate(flops)),
+            "gb_per_second": self.rate(self.bytes as f64),
+        })
+    }
+}
+
+impl fmt::Display for Report<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { entry, strategy, threads, timing, .. } = self;
+        let sizes: String = self.sizes.iter().map(|(size, value)| format!(" {size}={value}")).collect();
+        let plural = if *threads == 1 { "" } else { "s" };
+        writeln!(
+            f,
+            "{entry}{sizes}, strategy {strategy}, {threads} thread{plural} on {}",
+            self.target.cpu()
+        )?;
+        let (best, median) = (duration(timing.best_seconds), duration(timing.median_seconds));
+        writeln!(f, "  time     {best} best, {median} median of {} calls", timing.calls)?;
+        match self.flops {
+            Some(flops) => writeln!(f, "  compute  {:.2} GFLOP/s", self.rate(flops))?,
+            None => writeln!(f, "  compute  GFLOP/s unknown: the program has a `while`")?,
+        }
+        writeln!(f, "  memory   {:.2} GB/s", self.rate(self.bytes as f64))
+    }
+}
+
+fn duration(seconds: f64) -> String {
+    let units = [("s", 1.0), ("ms", 1e-3), ("us", 1e-6)];
+    let (unit, scale) = units.into_iter().find(|(_, scale)| seconds >= *scale).unwrap_or(("ns", 1e-9));
+    format!("{:.2} {unit}", seconds / scale)
+}

@@ -1,0 +1,122 @@
+//! `risec build`
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use risec::{Emit, Result, c};
+
+use super::entry::EntryOptions;
+use super::{output, unsupported};
+
+#[derive(clap::Args)]
+pub struct Build {
+    #[command(flatten)]
+    entry: EntryOptions,
+    /// What to write [default: what the extension of PATH says]
+    #[arg(long, value_name = "KIND")]
+    emit: Option<Kind>,
+    /// Where to write it. Text goes to standard output without this
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// The name to export the entry under
+    #[arg(long, value_name = "NAME", value_parser = |name: &str| c::check_symbol(name).map(|()| name.to_owned()))]
+    symbol: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Kind {
+    /// The program after the strategy (.rise)
+    Rise,
+    /// Its loops, under the names that directives take (.loops)
+    Loops,
+    /// Its imperative form (.dpia)
+    Dpia,
+    /// MLIR (.mlir)
+    Mlir,
+    /// Optimised LLVM IR (.ll)
+    Llvm,
+    /// Assembly language (.s)
+    Asm,
+    /// An object file, with a C header (.o)
+    Obj,
+    /// A shared library, with a C header (.so)
+    So,
+    #[value(hide = true)]
+    MlirRise,
+    #[value(hide = true)]
+    MlirLinalg,
+    #[value(hide = true)]
+    Ptx,
+    #[value(hide = true)]
+    Spirv,
+}
+
+impl Build {
+    /// What to emit, or how the options fail to say so.
+    pub fn kind(&self) -> std::result::Result<Kind, String> {
+        match (self.emit, &self.output) {
+            (None, None) => Err("say what to build, with --emit KIND or -o PATH".into()),
+            (Some(kind), None) if kind.is_native() => Err(format!("--emit {} needs -o PATH", kind.name())),
+            (Some(kind), _) => Ok(kind),
+            (None, Some(path)) => {
+                let kind = path.extension().and_then(|extension| Kind::of_extension(extension.to_str()?));
+                kind.ok_or_else(|| {
+                    format!("the extension of {} names no kind; add --emit KIND", path.display())
+                })
+            }
+        }
+    }
+
+    pub fn execute(&self, kind: Kind) -> Result<()> {
+        let emit = kind.emit().ok_or_else(|| unsupported(&format!("`--emit {}`", kind.name())))?;
+        let entry = self.entry.load()?;
+        let symbol = self.symbol.clone().unwrap_or_else(|| c::default_symbol(&entry.program.name));
+        let compilation = entry.compile(&entry.sizes)?;
+        let bytes = compilation.emit(emit, &symbol)?;
+        let Some(path) = &self.output else { return output::print(|out| out.write_all(&bytes)) };
+
+        let file = output::destination(path).ok().flatten();
+        if file.is_some() && file == self.entry.file.canonicalize().ok() {
+            return Err(format!("writing {} would overwrite the program", path.display()).into());
+        }
+        let mut files = vec![(path.clone(), bytes)];
+        if kind.is_native() && file.is_some() {
+            files.push((path.with_extension("h"), compilation.header(&symbol).into_bytes()));
+        }
+        output::write_files(&files)
+    }
+}
+
+impl Kind {
+    fn of_extension(extension: &str) -> Option<Self> {
+        match extension {
+            "ll" => Some(Kind::Llvm),
+            "s" => Some(Kind::Asm),
+            "o" => Some(Kind::Obj),
+            "spv" => Some(Kind::Spirv),
+            _ => Kind::from_str(extension, false).ok(),
+        }
+    }
+
+    fn emit(self) -> Option<Emit> {
+        Some(match self {
+            Kind::Rise => Emit::Rise,
+            Kind::Loops => Emit::Loops,
+            Kind::Dpia => Emit::Dpia,
+            Kind::Mlir => Emit::Mlir,
+            Kind::Llvm => Emit::Llvm,
+            Kind::Asm => Emit::Assembly,
+            Kind::Obj => Emit::Object,
+            Kind::So => Emit::SharedLibrary,
+            Kind::MlirRise | Kind::MlirLinalg | Kind::Ptx | Kind::Spirv => return None,
+        })
+    }
+
+    fn is_native(self) -> bool {
+        matches!(self, Kind::Obj | Kind::So)
+    }
+
+    fn name(self) -> String {
+        self.to_possible_value().expect("no kind is skipped").get_name().to_owned()
+    }
+}

@@ -1,0 +1,136 @@
+//! The options that choose an entry and say how to compile it.
+
+use std::path::{Path, PathBuf};
+
+use rise::{Diagnostic, FloatMode, Module, Program, Sizes};
+use risec::{Compilation, Executable, Options, Result, Target};
+use strategies::Strategy;
+
+use super::{say, unsupported};
+
+#[derive(clap::Args)]
+pub struct EntryOptions {
+    /// A .rise file
+    pub file: PathBuf,
+    /// The definition to compile [default: main, else the last]
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// naive, auto, a strategy of FILE, a strategy expression or a .rise file [default: auto]
+    #[arg(long, value_name = "S")]
+    strategy: Option<String>,
+    /// Fix a size variable (repeatable)
+    #[arg(long = "size", value_name = "NAME=N", value_parser = parse_size)]
+    sizes: Vec<(String, i64)>,
+    /// cpu (this machine), a CPU name or a target triple [default: cpu]
+    #[arg(long, value_name = "T", value_parser = parse_target)]
+    target: Option<std::result::Result<Target, codegen::Error>>,
+    /// Keep the order and rounding of floating-point arithmetic
+    #[arg(long)]
+    strict_float: bool,
+    /// Print what the strategy does to standard error
+    #[arg(long)]
+    trace: bool,
+}
+
+/// The chosen program, with the options for compiling it.
+pub struct Entry<'a> {
+    pub program: Program,
+    /// What `--size` gives.
+    pub sizes: Sizes,
+    module: Module,
+    target: Option<Target>,
+    options: &'a EntryOptions,
+}
+
+pub fn load(file: &Path) -> Result<Module> {
+    if file.extension().is_some_and(|extension| extension == "mlir" || extension == "mlirbc") {
+        return Err(unsupported("MLIR input"));
+    }
+    Ok(Module::load(file)?)
+}
+
+impl EntryOptions {
+    pub fn load(&self) -> Result<Entry<'_>> {
+        let target = self.target.clone().transpose()?;
+        let module = load(&self.file)?;
+        let program = module.program(self.entry.as_deref())?;
+        Ok(Entry { sizes: self.sizes_of(&program)?, program, module, target, options: self })
+    }
+
+    pub fn strategy(&self) -> &str {
+        self.strategy.as_deref().unwrap_or("auto")
+    }
+
+    /// Whether an option was given that has no effect unless the program is rewritten.
+    pub fn asks_for_rewriting(&self) -> bool {
+        self.strategy.is_some() || self.trace
+    }
+
+    pub fn floats(&self) -> FloatMode {
+        if self.strict_float { FloatMode::Strict } else { FloatMode::Relaxed }
+    }
+
+    fn sizes_of(&self, program: &Program) -> Result<Sizes> {
+        let names: Vec<&str> = program.sizes.iter().map(|size| size.label()).collect();
+        let mut sizes = Sizes::new();
+        for (name, value) in &self.sizes {
+            let Some(size) = program.sizes.iter().find(|size| size.label() == name) else {
+                return Err(unknown_name(program, "size", name, &names).into());
+            };
+            if let Some(other) = sizes.insert(size.clone(), *value).filter(|other| other != value) {
+                return Err(format!("size {name} is given as both {other} and {value}").into());
+            }
+        }
+        program.check_sizes(&sizes)?;
+        Ok(sizes)
+    }
+}
+
+impl Entry<'_> {
+    pub fn target(&self) -> Target {
+        self.target.clone().unwrap_or_else(Target::host)
+    }
+
+    /// Applies the strategy, with `sizes` fixed.
+    pub fn compile(&self, sizes: &Sizes) -> Result<Compilation> {
+        let (floats, trace) = (self.options.floats(), self.options.trace);
+        let options = Options { sizes: sizes.clone(), target: self.target(), floats, trace };
+        let strategy = Strategy::resolve(self.options.strategy(), &self.module)?;
+        let compilation = Compilation::new(&self.program, &strategy, options)?;
+        if trace {
+            say(compilation.trace().trim_end());
+        }
+        Ok(compilation)
+    }
+
+    /// Native code for this machine, with `sizes` fixed.
+    pub fn executable(&self, sizes: &Sizes) -> Result<Executable> {
+        match &self.target {
+            Some(target) if !target.runs_here() => Err(codegen::Error::CannotRun(target.to_string()).into()),
+            _ => self.compile(sizes)?.load(),
+        }
+    }
+}
+
+/// The error for a `name` that is none of the program's sizes or inputs, as `kind` says.
+pub fn unknown_name(program: &Program, kind: &str, name: &str, names: &[&str]) -> Diagnostic {
+    let error = Diagnostic::new(format!("`{}` has no {kind} `{name}`", program.name));
+    let known = if names.is_empty() { "none".into() } else { names.join(", ") };
+    error.note(format!("its {kind}s: {known}")).suggest(name, names.iter().copied())
+}
+
+fn parse_size(text: &str) -> std::result::Result<(String, i64), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=N, such as n=1024")?;
+    let value = value.trim().parse().map_err(|_| format!("`{value}` is not a whole number below 2^63"))?;
+    Ok((name.trim().to_owned(), value))
+}
+
+/// Only an unknown name is a fault of usage. A known target that is not supported is reported later.
+fn parse_target(
+    name: &str,
+) -> std::result::Result<std::result::Result<Target, codegen::Error>, codegen::Error> {
+    match Target::named(name) {
+        Err(unknown @ codegen::Error::UnknownTarget(_)) => Err(unknown),
+        known => Ok(known),
+    }
+}

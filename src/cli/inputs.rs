@@ -1,0 +1,211 @@
+//! From `--input` values to a tensor for each input and a value for each size.
+
+use std::ops::Range;
+use std::path::Path;
+
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use rise::{Diagnostic, Program, Sizes, Tensor, Var};
+use risec::data::literal::Literal;
+use risec::data::{self, Converted};
+use risec::shapes::{self, Dimension};
+use risec::{Argument, Result, Signature, memory};
+
+use super::entry::{Entry, unknown_name};
+use super::say;
+
+#[derive(clap::Args)]
+pub struct InputOptions {
+    /// A .npy file, a .png file or a literal such as [[1,2],[3,4]] (repeatable)
+    #[arg(long = "input", value_name = "[NAME=]VALUE", allow_hyphen_values = true)]
+    inputs: Vec<String>,
+    /// The seed for inputs that are drawn at random
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+/// What becomes of the inputs that are not given.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Missing {
+    Refuse,
+    Draw,
+}
+
+impl InputOptions {
+    /// Every size and every input of the entry, checked against each other.
+    pub fn bind(&self, entry: &Entry, missing: Missing) -> Result<(Sizes, Vec<Tensor>)> {
+        let program = &entry.program;
+        let mut binder = Binder::new(program);
+        // Unnamed values take what the named ones leave.
+        let mut values: Vec<_> = self.inputs.iter().map(|text| split_name(text)).collect();
+        values.sort_by_key(|(name, _)| name.is_none());
+        values.into_iter().try_for_each(|(name, value)| binder.bind(name, value))?;
+        if missing == Missing::Refuse {
+            binder.check_complete()?;
+        }
+        let sizes = binder.sizes(&entry.sizes)?;
+        let inputs = binder.finish(&sizes, self.seed)?;
+        Ok((sizes, inputs))
+    }
+}
+
+/// Takes `NAME=` off a value, unless the whole is the path of a file.
+fn split_name(text: &str) -> (Option<&str>, &str) {
+    match text.split_once('=') {
+        Some((name, value)) if !name.contains('/') && !Path::new(text).exists() => (Some(name.trim()), value),
+        _ => (None, text),
+    }
+}
+
+struct Binder<'a> {
+    program: &'a Program,
+    signature: Signature,
+    /// One for each of the signature's inputs.
+    given: Vec<Option<Tensor>>,
+}
+
+impl<'a> Binder<'a> {
+    fn new(program: &'a Program) -> Self {
+        let signature = Signature::of(program);
+        Self { program, given: vec![None; signature.inputs.len()], signature }
+    }
+
+    fn bind(&mut self, name: Option<&str>, value: &str) -> Result<()> {
+        let slot = self.free_slot(name, value)?;
+        let argument = self.signature.inputs[slot].clone();
+        if Literal::is_meant_by(value) {
+            let (param, slots) =
+                self.parameters().find(|(_, slots)| slots.contains(&slot)).expect("one has it");
+            let literal =
+                Literal::parse(value).map_err(|cause| format!("input `{}`: {cause}", argument.name))?;
+            return match literal.holds_pair() && name.is_none_or(|name| name == param.label()) {
+                true => self.bind_tuple(param, slots, &literal),
+                false => self.bind_literal(slot, &literal),
+            };
+        }
+        if !value.contains(['.', '/']) && !Path::new(value).exists() {
+            return Err(
+                format!("input `{}`: `{value}` is neither a literal nor a file", argument.name).into()
+            );
+        }
+        let about = |text| format!("input `{}`: {value}: {text}", argument.name);
+        let Converted { tensor, warning } = data::read(Path::new(value), &argument.leaf).map_err(about)?;
+        if let Some(warning) = warning {
+            say(format_args!("warning: {}", about(warning)));
+        }
+        self.set(slot, tensor)
+    }
+
+    fn bind_tuple(&mut self, param: &Var, slots: Range<usize>, literal: &Literal) -> Result<()> {
+        if self.given[slots.clone()].iter().any(Option::is_some) {
+            return Err(format!("input `{}` is given both whole and in parts", param.label()).into());
+        }
+        let parts =
+            literal.leaves(&param.ty).map_err(|cause| format!("input `{}`: {cause}", param.label()))?;
+        slots.zip(&parts).try_for_each(|(slot, part)| self.bind_literal(slot, part))
+    }
+
+    fn bind_literal(&mut self, slot: usize, literal: &Literal) -> Result<()> {
+        let Argument { name, leaf } = &self.signature.inputs[slot];
+        let tensor = literal.to_tensor(leaf.element).map_err(|cause| format!("input `{name}`: {cause}"))?;
+        self.set(slot, tensor)
+    }
+
+    fn set(&mut self, slot: usize, tensor: Tensor) -> Result<()> {
+        let (argument, shape) = (&self.signature.inputs[slot], tensor.shape());
+        let rank = argument.leaf.shape.len();
+        // `[]` has no way to show the lengths of its rows.
+        if shape.len() != rank && !(shape.len() < rank && shape.last() == Some(&0)) {
+            let found =
+                if shape.is_empty() { "a scalar".into() } else { format!("an array of shape {shape:?}") };
+            return Err(
+                format!("input `{}`: expected {}, found {found}", argument.name, argument.ty()).into()
+            );
+        }
+        self.given[slot] = Some(tensor);
+        Ok(())
+    }
+
+    /// The first input without a value, among those that `name` stands for.
+    fn free_slot(&self, name: Option<&str>, value: &str) -> Result<usize> {
+        let is_free = |slot: &usize| self.given[*slot].is_none();
+        let names: Vec<&str> = self.signature.inputs.iter().map(|input| input.name.as_str()).collect();
+        let Some(name) = name else {
+            let surplus = || {
+                let (entry, count) = (&self.program.name, names.len());
+                format!("too many inputs: `{entry}` takes {count}, which leaves no place for `{value}`")
+                    .into()
+            };
+            return (0..names.len()).find(is_free).ok_or_else(surplus);
+        };
+        let whole = self.parameters().find(|(param, _)| param.label() == name).map(|(_, slots)| slots);
+        let part = names.iter().position(|own| *own == name).map(|slot| slot..slot + 1);
+        let Some(mut slots) = whole.or(part) else {
+            let error = unknown_name(self.program, "input", name, &names);
+            let is_size = self.program.sizes.iter().any(|size| size.label() == name);
+            return Err(
+                if is_size { error.help(format!("{name} is a size: use --size")) } else { error }.into()
+            );
+        };
+        slots.find(is_free).ok_or_else(|| format!("input `{name}` is given twice").into())
+    }
+
+    /// Each parameter, with the positions of its inputs.
+    fn parameters(&self) -> impl Iterator<Item = (&'a Var, Range<usize>)> + use<'a> {
+        self.program.params.iter().scan(0, |end, param| {
+            let start = *end;
+            *end += param.ty.leaves().len();
+            Some((param, start..*end))
+        })
+    }
+
+    fn check_complete(&self) -> Result<()> {
+        let Some(slot) = self.given.iter().position(Option::is_none) else { return Ok(()) };
+        let input = &self.signature.inputs[slot];
+        let error = Diagnostic::new(format!("input `{}`, of type {}, is missing", input.name, input.ty()));
+        Err(error
+            .help(format!("give it with `--input {}=VALUE`, or draw it with --random", input.name))
+            .into())
+    }
+
+    fn sizes(&self, given: &Sizes) -> Result<Sizes> {
+        let mut dimensions = Vec::new();
+        for (input, tensor) in self.signature.inputs.iter().zip(&self.given) {
+            let lengths = tensor.iter().flat_map(Tensor::shape);
+            for (axis, (size, &length)) in input.leaf.shape.iter().zip(lengths).enumerate() {
+                dimensions.push(Dimension { size: size.clone(), length, input: input.name.clone(), axis });
+            }
+        }
+        let sizes = shapes::solve(&dimensions, given)?;
+        let open = self.program.sizes.iter().filter(|size| !sizes.contains_key(size));
+        let (open, options): (Vec<_>, Vec<_>) =
+            open.map(|size| (size.label(), format!("--size {size}=N"))).unzip();
+        if !open.is_empty() {
+            let noun = if open.len() == 1 { "size" } else { "sizes" };
+            let error = Diagnostic::new(format!("no input determines the {noun} {}", open.join(", ")));
+            return Err(error.help(format!("add `{}`", options.join(" "))).into());
+        }
+        self.program.check_sizes(&sizes)?;
+        Ok(sizes)
+    }
+
+    fn finish(self, sizes: &Sizes, seed: u64) -> Result<Vec<Tensor>> {
+        let held: usize = self.given.iter().flatten().map(|tensor| tensor.bytes().len()).sum();
+        memory::ensure("the inputs and outputs", self.signature.bytes(sizes)?.saturating_sub(held as u128))?;
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let mut inputs = Vec::new();
+        for (input, given) in self.signature.inputs.iter().zip(self.given) {
+            inputs.push(match given {
+                Some(tensor) if tensor.is_empty() => input.zeros(sizes)?,
+                Some(tensor) => tensor,
+                None => {
+                    let params = vec![Var::fresh(input.name.as_str(), input.ty())];
+                    rise::random::inputs(&Program { params, ..self.program.clone() }, sizes, &mut rng)?
+                        .remove(0)
+                }
+            });
+        }
+        self.signature.check_inputs(sizes, &inputs)?;
+        Ok(inputs)
+    }
+}

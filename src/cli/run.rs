@@ -1,0 +1,92 @@
+//! `risec run`
+
+use std::path::PathBuf;
+
+use rise::{FloatMode, Op, Prim, Program, Sizes, Tensor, Tolerance};
+use risec::data::{self, literal};
+use risec::{Argument, Result, Signature};
+
+use super::entry::EntryOptions;
+use super::inputs::{InputOptions, Missing};
+use super::output::{self, say};
+
+#[derive(clap::Args)]
+pub struct Run {
+    #[command(flatten)]
+    entry: EntryOptions,
+    #[command(flatten)]
+    inputs: InputOptions,
+    /// Draw the inputs that are not given at random
+    #[arg(long)]
+    random: bool,
+    /// A .npy or .png file for the next output, in place of printing it (repeatable)
+    #[arg(short, long = "output", value_name = "PATH")]
+    outputs: Vec<PathBuf>,
+    /// Use the interpreter instead of native code
+    #[arg(long)]
+    interpret: bool,
+    /// Check the outputs against the interpreter's
+    #[arg(long, conflicts_with = "interpret")]
+    verify: bool,
+}
+
+impl Run {
+    pub fn execute(&self) -> Result<()> {
+        let entry = self.entry.load()?;
+        let (program, results) = (&entry.program, Signature::of(&entry.program).outputs);
+        self.check_output_count(program, &results)?;
+        let missing = if self.random { Missing::Draw } else { Missing::Refuse };
+        let (sizes, inputs) = self.inputs.bind(&entry, missing)?;
+        let outputs = match (self.interpret, self.entry.asks_for_rewriting()) {
+            (false, _) => entry.executable(&sizes)?.call(&sizes, &inputs)?,
+            (true, false) => program.interpret(&sizes, &inputs)?,
+            (true, true) => entry.compile(&sizes)?.program().interpret(&Sizes::new(), &inputs)?,
+        };
+        if self.verify {
+            verify(program, &program.interpret(&sizes, &inputs)?, &outputs, self.entry.floats())?;
+        }
+        if !self.outputs.is_empty() {
+            self.write(&results, &outputs)
+        } else if self.verify && self.random {
+            Ok(())
+        } else {
+            output::print(|out| {
+                outputs.iter().try_for_each(|each| writeln!(out, "{}", literal::display(each)))
+            })
+        }
+    }
+
+    fn check_output_count(&self, program: &Program, results: &[Argument]) -> Result<()> {
+        let (expected, found) = (results.len(), self.outputs.len());
+        if found == 0 || found == expected {
+            return Ok(());
+        }
+        let (name, ty) = (&program.name, program.body.ty());
+        Err(format!("`{name}` gives {ty}, which takes {expected} --output, not {found}").into())
+    }
+
+    fn write(&self, results: &[Argument], outputs: &[Tensor]) -> Result<()> {
+        let mut files = Vec::new();
+        for ((path, result), tensor) in self.outputs.iter().zip(results).zip(outputs) {
+            let unwritable = |cause| format!("cannot write {}: {cause}", path.display());
+            files.push((path.clone(), data::encode(path, tensor, &result.leaf).map_err(unwritable)?));
+        }
+        output::write_files(&files)
+    }
+}
+
+fn verify(program: &Program, expected: &[Tensor], found: &[Tensor], floats: FloatMode) -> Result<()> {
+    use Op::{Cos, Erf, Exp, Log, Pow, Sin, Tanh};
+    let is_approximate = |prim: &Prim| matches!(prim, Prim::Op(Exp | Log | Pow | Tanh | Erf | Sin | Cos));
+    let tolerance = match floats {
+        FloatMode::Relaxed => Tolerance::Relative(1e-4),
+        FloatMode::Strict if program.body.contains(&is_approximate) => Tolerance::Relative(1e-5),
+        FloatMode::Strict => Tolerance::EXACT,
+    };
+    rise::compare(expected, found, tolerance)
+        .map_err(|difference| format!("native code differs from the interpreter: {difference}"))?;
+    let how =
+        if rise::compare(expected, found, Tolerance::EXACT).is_ok() { "exactly" } else { "within rounding" };
+    say(format_args!("verified: native code agrees with the interpreter {how}"));
+    Ok(())
+}

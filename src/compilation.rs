@@ -1,0 +1,133 @@
+//! A program's way through the stages of the compiler.
+
+use codegen::{Compiled, Target};
+use dpia::flat;
+use rise::{FloatMode, Program, Sizes};
+use strategies::{Scheduled, Settings, Strategy};
+
+use crate::{Executable, Result, c};
+
+/// The stack that a thread needs to compile the deepest programs, since every stage recurses on terms.
+pub const STACK_BYTES: usize = 512 << 20;
+
+/// How to compile. The default is this machine, relaxed floats and no size fixed.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The sizes to fix. The others become parameters of the kernel.
+    pub sizes: Sizes,
+    pub target: Target,
+    pub floats: FloatMode,
+    /// Whether to record [`Compilation::trace`].
+    pub trace: bool,
+}
+
+/// A form in which a compilation can be written out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Emit {
+    /// The program after the strategy.
+    Rise,
+    /// Its loops, under the names that directives take.
+    Loops,
+    Dpia,
+    Mlir,
+    /// Optimised LLVM IR.
+    Llvm,
+    Assembly,
+    Object,
+    SharedLibrary,
+}
+
+/// A program that a strategy has rewritten. The later stages run when their output is asked for.
+pub struct Compilation {
+    /// The program as written, with the given sizes fixed.
+    source: Program,
+    scheduled: Scheduled,
+    options: Options,
+}
+
+impl Compilation {
+    pub fn new(program: &Program, strategy: &Strategy, options: Options) -> Result<Self> {
+        let source = program.specialise(&options.sizes)?;
+        let settings = Settings {
+            sizes: options.sizes.clone(),
+            floats: options.floats,
+            vector_bytes: options.target.vector_bits() / 8,
+            vector_registers: options.target.vector_registers(),
+            trace: options.trace,
+        };
+        Ok(Self { source, scheduled: strategy.apply(program, &settings)?, options })
+    }
+
+    /// The low-level program that the strategy made.
+    pub fn program(&self) -> &Program {
+        &self.scheduled.program
+    }
+
+    /// What the strategy did, if [`Options::trace`] asked.
+    pub fn trace(&self) -> &str {
+        &self.scheduled.trace
+    }
+
+    /// The imperative form.
+    pub fn procedure(&self) -> Result<dpia::Procedure> {
+        Ok(dpia::translate(self.program())?)
+    }
+
+    /// The contents of a file of the given kind, in which the kernel is called `symbol`.
+    pub fn emit(&self, kind: Emit, symbol: &str) -> Result<Vec<u8>> {
+        let text = |text: String| Ok(format!("{}\n", text.trim_end()).into_bytes());
+        let compiled = || self.optimise(&self.kernel()?, symbol);
+        match kind {
+            Emit::Rise => text(self.program().to_string()),
+            Emit::Loops => text(strategies::outline(self.program())),
+            Emit::Dpia => text(self.procedure()?.to_string()),
+            Emit::Mlir => {
+                let context = mlir_bridge::context();
+                text(
+                    mlir_bridge::emit(&context, &self.kernel()?, symbol, self.features())?
+                        .as_operation()
+                        .to_string(),
+                )
+            }
+            Emit::Llvm => text(compiled()?.llvm_ir()),
+            Emit::Assembly => text(compiled()?.assembly()?),
+            Emit::Object => Ok(compiled()?.object()?),
+            Emit::SharedLibrary => Ok(compiled()?.shared_library()?),
+        }
+    }
+
+    /// The C header for an object or a shared library.
+    pub fn header(&self, symbol: &str) -> String {
+        c::header(&self.source, &self.options, symbol)
+    }
+
+    /// Compiles to native code and loads that into this process.
+    pub fn load(&self) -> Result<Executable> {
+        const SYMBOL: &str = "rise_kernel";
+        let kernel = self.kernel()?;
+        let code = self.optimise(&kernel, SYMBOL)?.load(SYMBOL)?;
+        Ok(Executable::new(self.source.clone(), kernel, code))
+    }
+
+    fn kernel(&self) -> Result<flat::Kernel> {
+        Ok(self.procedure()?.flatten(self.options.floats)?)
+    }
+
+    fn features(&self) -> mlir_bridge::Features {
+        mlir_bridge::Features { avx512: self.options.target.has_feature("avx512f") }
+    }
+
+    fn optimise(&self, kernel: &flat::Kernel, symbol: &str) -> Result<Compiled> {
+        let context = mlir_bridge::context();
+        Ok(Compiled::new(
+            mlir_bridge::emit(&context, kernel, symbol, self.features())?,
+            &self.options.target,
+        )?)
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { sizes: Sizes::new(), target: Target::host(), floats: FloatMode::default(), trace: false }
+    }
+}

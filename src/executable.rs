@@ -1,0 +1,132 @@
+//! Native code, called safely on tensors.
+
+use std::ffi::c_void;
+use std::num::NonZeroUsize;
+
+use dpia::flat::{self, Storage};
+use rise::{Program, ScalarType, Sizes, Tensor};
+
+use crate::{Result, Signature, Timing, data, memory};
+
+/// The alignment of the buffers that are timed: a cache line, and the widest vector.
+const ALIGNMENT: usize = 64;
+
+/// A kernel that is loaded into this process. Any number of threads may call it at once.
+pub struct Executable {
+    program: Program,
+    signature: Signature,
+    kernel: flat::Kernel,
+    code: codegen::Kernel,
+}
+
+impl Executable {
+    pub(crate) fn new(program: Program, kernel: flat::Kernel, code: codegen::Kernel) -> Self {
+        Self { signature: Signature::of(&program), program, kernel, code }
+    }
+
+    /// Computes the outputs. `sizes` must hold each size that was not fixed when compiling.
+    pub fn call(&self, sizes: &Sizes, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
+        let mut outputs = self.prepare(sizes, inputs)?;
+        let mut slots: Vec<*mut c_void> = Vec::new();
+        slots.extend(inputs.iter().map(|input| input.bytes().as_ptr().cast_mut().cast()));
+        slots.extend(outputs.iter_mut().map(|output| output.bytes_mut().as_mut_ptr().cast()));
+        let values = self.size_values(sizes);
+        slots.extend(values.iter().map(size_slot));
+        // SAFETY: `prepare` has checked each tensor against its buffer, tensors are aligned for any
+        // element, and a kernel never writes to an input.
+        check_status(unsafe { self.code.call(&slots) })?;
+        Ok(outputs)
+    }
+
+    /// Times calls on aligned copies of the inputs.
+    pub fn time(&self, sizes: &Sizes, inputs: &[Tensor]) -> Result<Timing> {
+        let outputs = self.prepare(sizes, inputs)?;
+        let copies = inputs.iter().map(Aligned::copy).chain(outputs.into_iter().map(|t| Aligned::copy(&t)));
+        let mut buffers = copies.collect::<Result<Vec<_>>>()?;
+        let values = self.size_values(sizes);
+        let slots: Vec<_> =
+            buffers.iter_mut().map(Aligned::slot).chain(values.iter().map(size_slot)).collect();
+        // SAFETY: each buffer is an aligned copy of a tensor that `prepare` has checked.
+        Timing::measure(|| check_status(unsafe { self.code.call(&slots) }))
+    }
+
+    /// Runs parallel loops on this many threads, whatever `OMP_NUM_THREADS` says.
+    pub fn set_threads(&mut self, threads: NonZeroUsize) {
+        self.code.set_threads(threads);
+    }
+
+    /// How many threads a call uses: one if there is no parallel loop.
+    pub fn threads(&self) -> usize {
+        self.code.threads()
+    }
+
+    /// Checks all that a call relies on, and allocates its outputs.
+    fn prepare(&self, sizes: &Sizes, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
+        if let Some(size) = self.kernel.sizes.iter().find(|size| !sizes.contains_key(size)) {
+            return Err(format!("size {size} has no value").into());
+        }
+        self.program.check_sizes(sizes)?;
+        self.signature.check_inputs(sizes, inputs)?;
+        let outputs = self.signature.outputs.iter().map(|output| output.zeros(sizes));
+        let outputs = outputs.collect::<std::result::Result<Vec<_>, _>>()?;
+
+        let (mut tensors, mut heap_bytes) = (inputs.iter().chain(&outputs), 0u128);
+        for buffer in &self.kernel.buffers {
+            // Without a length, the kernel refuses the sizes before it touches anything.
+            let length =
+                buffer.length.evaluate(&|size| sizes.get(size).copied()).unwrap_or(0).max(0) as usize;
+            match buffer.storage {
+                Storage::Input { .. } | Storage::Output => {
+                    let fits =
+                        tensors.next().is_some_and(|t| t.element() == buffer.element && t.len() >= length);
+                    assert!(fits, "the kernel's buffer `{}` does not match the program's type", buffer.name);
+                }
+                Storage::Heap { per_thread } => {
+                    let shape = [if per_thread { self.threads() } else { 1 }, length];
+                    heap_bytes = heap_bytes.saturating_add(data::byte_count(buffer.element, &shape));
+                }
+                Storage::Constant(_) | Storage::Stack => {}
+            }
+        }
+        memory::ensure("the program's temporary arrays", heap_bytes)?;
+        Ok(outputs)
+    }
+
+    fn size_values(&self, sizes: &Sizes) -> Vec<i64> {
+        self.kernel.sizes.iter().map(|size| sizes[size]).collect()
+    }
+}
+
+fn size_slot(value: &i64) -> *mut c_void {
+    std::ptr::from_ref(value).cast_mut().cast()
+}
+
+fn check_status(status: i32) -> Result<()> {
+    match status {
+        0 => Ok(()),
+        1 => Err("the kernel refused its sizes: an array or an index would not fit in 63 bits"
+            .to_owned()
+            .into()),
+        _ => Err("the kernel could not allocate its temporary arrays".to_owned().into()),
+    }
+}
+
+/// Bytes that start at a multiple of [`ALIGNMENT`].
+struct Aligned {
+    storage: Tensor,
+    start: usize,
+}
+
+impl Aligned {
+    fn copy(tensor: &Tensor) -> Result<Self> {
+        let bytes = tensor.bytes();
+        let mut storage = data::zeros(ScalarType::U8, vec![bytes.len() + ALIGNMENT])?;
+        let start = storage.bytes().as_ptr().align_offset(ALIGNMENT);
+        storage.bytes_mut()[start..][..bytes.len()].copy_from_slice(bytes);
+        Ok(Self { storage, start })
+    }
+
+    fn slot(&mut self) -> *mut c_void {
+        self.storage.bytes_mut()[self.start..].as_mut_ptr().cast()
+    }
+}

@@ -1,0 +1,64 @@
+//! Libraries and headers, as C and C++ programs use them.
+
+use crate::sandbox::Sandbox;
+
+const WARNINGS: &str = "-Wall -Wextra -Wpedantic -Werror";
+
+/// The program that `caller.c` calls.
+const KERNEL: &str = "def rowSums{n}(scale: f32, xs: Array[n, f32], i: Idx[n]) =
+    (xs |> split(4) |> mapPar(fun(row => scale * sum(row))), xs[i] > 0.0)";
+
+#[test]
+fn c_and_cpp_programs_call_a_library() {
+    let sandbox = Sandbox::with(KERNEL);
+    sandbox.write("caller.c", include_str!("caller.c"));
+    sandbox.risec("build p.rise --strategy naive -o libkernel.so").prints(&[]);
+    assert!(sandbox.shell("readelf -d libkernel.so").succeeds().contains("libomp"));
+    for compiler in ["cc", "c++ -x c++"] {
+        sandbox.shell(&format!("{compiler} {WARNINGS} caller.c -L. -lkernel -o caller")).prints(&[]);
+        sandbox.shell("LD_LIBRARY_PATH=. OMP_NUM_THREADS=3 ./caller").prints(&["ok"]);
+    }
+}
+
+#[test]
+fn a_c_program_links_an_object() {
+    let sandbox =
+        Sandbox::with("def main(x: i8, y: f16, negate: bool) = if negate then -y else y * cast(f16, x)");
+    sandbox.risec("build p.rise -o kernel.o").prints(&[]);
+    let caller = r#"#include "kernel.h"
+        int main(void) { uint16_t y; return rise_main(-2, 0x3c00, false, &y) || y != 0xc000; }"#;
+    sandbox.write("caller.c", caller);
+    sandbox.shell(&format!("cc {WARNINGS} caller.c kernel.o -o caller; ./caller")).prints(&[]);
+}
+
+#[test]
+fn a_library_exports_only_the_entry_and_needs_only_libc() {
+    let sandbox = Sandbox::with("def wave(x: f32) = sin(x)\ndef read{n}(xs: Array[n, f32]) = map(wave, xs)");
+    for (options, symbol) in [("", "rise_read"), ("--entry wave", "wave"), ("--symbol mine", "mine")] {
+        sandbox.risec(&format!("build p.rise --strategy naive -o libp.so {options}")).prints(&[]);
+        sandbox.shell("nm -D --defined-only --format=just-symbols libp.so").prints(&[symbol]);
+        assert!(sandbox.text("libp.h").contains(&format!("int32_t {symbol}(")));
+        let dynamic = sandbox.shell("readelf -d libp.so");
+        let mut needed = dynamic.succeeds().lines().filter(|line| line.contains("NEEDED"));
+        assert!(
+            needed.all(|line| line.contains("[libc.so") || line.contains("[libm.so")),
+            "{}",
+            dynamic.stdout
+        );
+    }
+}
+
+#[test]
+fn awkward_names_leave_the_header_valid() {
+    let sandbox = Sandbox::with("");
+    // The path reaches the header's comment through the place of the size condition.
+    sandbox.shell("mkdir 'odd*'").succeeds();
+    let program =
+        "def double{int}(new: Array[int, f32], out: Tuple[f32, f32], out_0: f32, int32_t: i32, I: f32) =
+        (split(2, new), out)";
+    sandbox.write("odd*/p.rise", program);
+    sandbox.risec("build odd*/p.rise -o libp.so").prints(&[]);
+    assert!(sandbox.text("libp.h").contains("odd* /p.rise"), "{}", sandbox.text("libp.h"));
+    sandbox.write("twice.c", "#include <complex.h>\n#include \"libp.h\"\n#include \"libp.h\"\n");
+    sandbox.shell(&format!("cc {WARNINGS} -c twice.c; c++ {WARNINGS} -x c++ -c twice.c")).prints(&[]);
+}

@@ -1,0 +1,10 @@
+//! End-to-end tests. They share one binary, because linking LLVM is slow.
+
+mod bench;
+mod build;
+mod c_abi;
+mod differential;
+mod failures;
+mod programs;
+mod run;
+mod sandbox;
