@@ -110,10 +110,12 @@ fn scatter(f: &Term, acc: Term, entry: Term) -> Term {
     let below = Term::op(Op::Lt, [position.clone(), Term::nat(&n)]);
     let in_range =
         Term::if_else(Term::op(Op::Ge, [position.clone(), Term::literal(0)]), below, Term::literal(false));
-    let updated = bind("_position", Term::prim(Prim::ClampIdx(n), [position]), |at| {
-        let old = Term::prim(Prim::Index, [acc.clone(), at.clone()]);
-        Term::prim(Prim::Update, [acc.clone(), call(f, &[old, field(1, entry)]), at])
-    });
+    // The array may be empty, and clamping to `Idx[n]` would ask that it is not.
+    let bound = n.greatest(&1.into());
+    let at = Var::fresh("_position", Type::Idx(bound.clone()));
+    let new = call(f, &[acc.at(&[at.nat()]), field(1, entry)]);
+    let updated = Term::prim(Prim::Update, [acc.clone(), new, Term::nat(at.nat())]);
+    let updated = Term::let_in(&at, Term::prim(Prim::ClampIdx(bound), [position]), updated);
     Term::if_else(in_range, updated, acc)
 }
 
