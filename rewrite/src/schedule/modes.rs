@@ -59,8 +59,13 @@ pub fn check_marks(term: &Term) -> Rewritten<()> {
 }
 
 fn check_nesting(term: &Term, outer: Option<&Loop>) -> Rewritten<()> {
-    if let Some((Prim::Window { .. }, [_, rows])) = term.as_prim() {
+    if let Some((Prim::Window { .. }, [first, rows])) = term.as_prim() {
         super::window::check_rows(rows)?;
+        // The newest variable belongs to the innermost loop that moves the window.
+        let moved_by = first.as_nat().and_then(|first| first.vars().pop());
+        if let Some(over) = outer.filter(|over| Some(&over.var.symbol) == moved_by.as_ref()) {
+            refuse!("a window slides along `{}`, so its iterations must run one after another", over.name());
+        }
     }
     let Some(nest) = Nest::open(term) else {
         let children = Fold::open(term).map(|fold| [fold.init, fold.step]);
