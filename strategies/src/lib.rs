@@ -5,12 +5,13 @@ mod directives;
 pub mod elevate;
 mod plan;
 mod predicates;
+pub mod random;
 mod resolve;
 mod run;
 
 use std::path::Path;
 
-use rewrite::{Context, Refusal};
+use rewrite::Context;
 use rise::{Diagnostic, FloatMode, Module, Program, Sizes, StrategyExpr, StrategyForm, Var};
 
 use elevate::Stop;
@@ -66,19 +67,13 @@ impl<'m> Strategy<'m> {
     /// Rewrites the program, lowers what is still high-level, and fixes the sizes.
     pub fn apply(&self, program: &Program, settings: &Settings) -> Result<Scheduled, Diagnostic> {
         program.check_sizes(&settings.sizes).map_err(Diagnostic::new)?;
-        let element_bytes = program.body.ty().leaves().first().map_or(4, |leaf| leaf.element.bytes());
-        let lanes = (settings.vector_bytes / element_bytes).max(1);
-        let plan = self.resolver(lanes as i64, settings.vector_registers as i64).resolve(&self.expr)?;
+        let plan = self.plan(program, settings)?;
 
         let context = Context::new(program, settings.floats, &settings.sizes);
         let mut runner = Runner::new(program, settings);
         let term =
             runner.run(&plan, &program.body, &context).map_err(|(Stop::Fail(why) | Stop::Error(why))| why)?;
         let term = runner.lower(&term, &context);
-        if runner.scheduled {
-            rewrite::schedule::check_marks(&term)
-                .map_err(|Refusal(why)| Diagnostic::new(why).at(&plan.span))?;
-        }
 
         let fixed = checked(&program.with_body(term), settings, "lowering")?;
         let finished =
@@ -87,6 +82,12 @@ impl<'m> Strategy<'m> {
             program: checked(&fixed.with_body(finished), settings, "finishing")?,
             trace: runner.trace,
         })
+    }
+
+    fn plan(&self, program: &Program, settings: &Settings) -> Result<plan::Plan, Diagnostic> {
+        let element_bytes = program.body.ty().leaves().first().map_or(4, |leaf| leaf.element.bytes());
+        let lanes = (settings.vector_bytes / element_bytes).max(1);
+        self.resolver(lanes as i64, settings.vector_registers as i64).resolve(&self.expr)
     }
 
     fn resolver(&self, lanes: i64, registers: i64) -> Resolver<'_> {
@@ -103,16 +104,17 @@ pub fn outline(program: &Program) -> String {
 fn checked(program: &Program, settings: &Settings, step: &str) -> Result<Program, Diagnostic> {
     let mut fixed = program.specialise(&settings.sizes).map_err(Diagnostic::new)?;
     let Err(fault) = fixed.verify() else { return Ok(fixed) };
-    // In loop form, vectors have become arrays.
-    fixed.params = fixed
-        .params
-        .into_iter()
-        .map(|param| Var { ty: rewrite::without_vectors(&param.ty), ..param })
-        .collect();
+    fixed.params = inputs_in_loop_form(&fixed);
     match fixed.verify() {
         Ok(()) => Ok(fixed),
         Err(_) => {
             Err(Diagnostic::new(format!("internal error: the program is ill-typed after {step}: {fault}")))
         }
     }
+}
+
+/// In loop form, vectors have become arrays.
+fn inputs_in_loop_form(program: &Program) -> Vec<Var> {
+    let plain = |param: &Var| Var { ty: rewrite::without_vectors(&param.ty), ..param.clone() };
+    program.params.iter().map(plain).collect()
 }

@@ -17,7 +17,7 @@ use crate::predicates::PREDICATES;
 /// How many steps a strategy may have once its definitions are expanded.
 const MAX_STEPS: usize = 100_000;
 
-static LIBRARY: LazyLock<Module> = LazyLock::new(|| {
+pub(crate) static LIBRARY: LazyLock<Module> = LazyLock::new(|| {
     Module::from_source("library.rise", include_str!("../library.rise"))
         .unwrap_or_else(|error| panic!("{error}"))
 });

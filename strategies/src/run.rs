@@ -3,7 +3,9 @@
 mod directive;
 mod locations;
 
-use rewrite::Context;
+use rewrite::outline::{all_items, outline};
+use rewrite::schedule::check_marks;
+use rewrite::{Context, Refusal, Rewritten};
 use rise::{Diagnostic, Program, Term};
 
 use crate::Settings;
@@ -17,6 +19,9 @@ const MAX_ROUNDS: usize = 10_000;
 /// One `repeat` may grow its term to this many times its size, plus [`GROWTH_ALLOWANCE`] nodes.
 const MAX_GROWTH: u64 = 20;
 const GROWTH_ALLOWANCE: u64 = 2000;
+/// Likewise for its loops and stages, each of which makes every later directive slower.
+const MAX_LOOP_GROWTH: usize = 4;
+const LOOP_ALLOWANCE: usize = 16;
 
 type Outcome<T = Term> = elevate::Outcome<T, Diagnostic>;
 
@@ -24,8 +29,6 @@ pub(crate) struct Runner<'a> {
     program: &'a Program,
     settings: &'a Settings,
     pub trace: String,
-    /// Whether a directive has been applied.
-    pub scheduled: bool,
     /// The latest term that is known to be in loop form.
     lowered: Option<Term>,
     /// How many traversals are under way. In one, a name may be missing without being wrong.
@@ -53,15 +56,7 @@ impl Reason for Diagnostic {
 
 impl<'a> Runner<'a> {
     pub fn new(program: &'a Program, settings: &'a Settings) -> Self {
-        Self {
-            program,
-            settings,
-            trace: String::new(),
-            scheduled: false,
-            lowered: None,
-            searches: 0,
-            visits: 0,
-        }
+        Self { program, settings, trace: String::new(), lowered: None, searches: 0, visits: 0 }
     }
 
     pub fn run(&mut self, plan: &Plan, term: &Term, context: &Context) -> Outcome {
@@ -89,20 +84,18 @@ impl<'a> Runner<'a> {
             }
             Form::Combinator(combinator, inner) => {
                 let term = self.prepared(inner, term, context, *combinator != Combinator::Try);
-                self.combinator(*combinator, plan, inner, &term, context)
+                let new = self.combinator(*combinator, plan, inner, &term, context)?;
+                if *combinator == Combinator::Try { Ok(new) } else { fitted(plan, &term, new) }
             }
             Form::Argument(after, inner) => {
+                let term = self.prepared(inner, term, context, true);
                 let position = term.as_prim().and_then(|(_, args)| args.len().checked_sub(after + 1));
-                self.child(
-                    position.ok_or_else(|| fails(plan, "the term has no such argument"))?,
-                    inner,
-                    term,
-                    context,
-                )
+                let position = position.ok_or_else(|| fails(plan, "the term has no such argument"))?;
+                fitted(plan, &term, self.child(position, inner, &term, context)?)
             }
             Form::At(inner, location) => {
                 let term = self.prepared(plan, term, context, true);
-                self.at(plan, inner, location, &term, context)
+                fitted(plan, &term, self.at(plan, inner, location, &term, context)?)
             }
             Form::Predicate(predicate) => {
                 let term = self.prepared(plan, term, context, true);
@@ -197,10 +190,20 @@ impl<'a> Runner<'a> {
     ) -> Outcome {
         let (mut rounds, limit) =
             (0, term.size().saturating_mul(MAX_GROWTH).saturating_add(GROWTH_ALLOWANCE));
+        let loops = |term: &Term| if inner.schedules() { all_items(&outline(term)).len() } else { 0 };
+        let (first_loops, mut landmark) = (loops(term), term.clone());
         let progress = |old: &Term, new: &Term| {
+            // Brent's method: a cycle of any length comes back to a landmark that moves ever less often.
+            if usize::is_power_of_two(rounds) {
+                landmark = old.clone();
+            }
             rounds += 1;
             match () {
                 () if old == new => Err(endless(plan, "it succeeds without changing the term")),
+                () if landmark == *new => Err(endless(plan, "it comes back to an earlier term")),
+                () if loops(new) > first_loops * MAX_LOOP_GROWTH + LOOP_ALLOWANCE => {
+                    Err(endless(plan, &format!("{first_loops} loops and stages became {}", loops(new))))
+                }
                 () if new.size() > limit => {
                     Err(endless(plan, &format!("the term grew from {} to {} nodes", term.size(), new.size())))
                 }
@@ -256,7 +259,7 @@ impl<'a> Runner<'a> {
         if self.settings.trace {
             self.trace += &format!("-- {step}\n");
             if with_loops {
-                self.trace += &rewrite::outline::render(&rewrite::outline::outline(term));
+                self.trace += &rewrite::outline::render(&outline(term));
             }
         }
         if self.searches > 0 {
@@ -266,6 +269,24 @@ impl<'a> Runner<'a> {
             .map(drop)
             .map_err(Stop::Error)
     }
+}
+
+/// A directive that is applied to a part of a term does not see the loops around that part.
+fn fitted(plan: &Plan, old: &Term, new: Term) -> Outcome {
+    if plan.schedules()
+        && !new.is_same_object(old)
+        && let Err(Refusal(reason)) = keeps_marks_valid(old, &new)
+    {
+        let message = format!("`{}` does not apply: {reason}", plan.span.text());
+        return Err(Stop::Fail(Diagnostic::new(message).at(&plan.span)));
+    }
+    Ok(new)
+}
+
+/// A program may nest its own marks, of which the outermost takes effect. That is no step's fault.
+fn keeps_marks_valid(old: &Term, new: &Term) -> Rewritten<()> {
+    check_marks(new)
+        .or_else(|refusal| if check_marks(old).as_ref() == Err(&refusal) { Ok(()) } else { Err(refusal) })
 }
 
 fn fails(plan: &Plan, reason: &str) -> Stop<Diagnostic> {

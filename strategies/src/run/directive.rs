@@ -4,7 +4,7 @@ use rewrite::outline::{Item, Kind, all_items, outline};
 use rewrite::{Context, Refusal};
 use rise::{Diagnostic, Term};
 
-use super::{Outcome, Runner};
+use super::{Outcome, Runner, keeps_marks_valid};
 use crate::directives::{Call, Directive, Param};
 use crate::elevate::Stop;
 use crate::plan::{Arguments, NameKind, Plan};
@@ -36,19 +36,19 @@ impl Runner<'_> {
             self.check_name(name, &[*kind], &items, &refusal)?;
         }
 
-        let call = Call { term: &term, arguments: &arguments, inputs: &self.program.params, context };
+        let inputs = crate::inputs_in_loop_form(self.program);
+        let call = Call { term: &term, arguments: &arguments, inputs: &inputs, context };
         let with_names = |error: Diagnostic| {
             Stop::Fail(error.note(self.listing(&[NameKind::Loop, NameKind::Stage], &items)))
         };
         let new = (directive.rule)(&call).map(|new| rewrite::simplify(&new, context));
-        let new = new.and_then(|new| rewrite::schedule::check_marks(&new).map(|()| new));
+        let new = new.and_then(|new| keeps_marks_valid(&term, &new).map(|()| new));
         let new = new.map_err(|Refusal(reason)| with_names(refusal(&reason)))?;
         if new == term {
             return Err(with_names(
                 Diagnostic::new(format!("`{}` has no effect", arguments.text)).at(&plan.span),
             ));
         }
-        self.scheduled = true;
         self.lowered = Some(new.clone());
         self.record(&arguments.text, &new, true).map(|()| new)
     }
