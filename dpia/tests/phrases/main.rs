@@ -1,0 +1,7 @@
+//! Tests of the translation to DPIA, of its checker, and of flattening.
+
+mod checker;
+mod loops;
+mod storage;
+mod support;
+mod windows;
