@@ -4,4 +4,5 @@ mod header;
 mod names;
 
 pub(crate) use header::header;
+pub(crate) use names::check_not_called;
 pub use names::{check_symbol, default_symbol};

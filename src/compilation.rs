@@ -75,6 +75,7 @@ impl Compilation {
 
     /// The contents of a file of the given kind, in which the kernel is called `symbol`.
     pub fn emit(&self, kind: Emit, symbol: &str) -> Result<Vec<u8>> {
+        c::check_not_called(self.program(), symbol)?;
         let text = |text: String| Ok(format!("{}\n", text.trim_end()).into_bytes());
         let compiled = || self.optimise(&self.kernel()?, symbol);
         match kind {

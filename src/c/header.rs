@@ -21,7 +21,8 @@ pub fn header(program: &Program, options: &Options, symbol: &str) -> String {
     let width = names.iter().map(String::len).max().unwrap_or(0);
     let named = || parameters.iter().zip(&names);
     let table = named().map(|(each, name)| format!("  {name:width$}  {}", each.meaning)).collect();
-    let comment = comment(&[summary(program, options), table, contract(program)]);
+    let comment =
+        comment(&[summary(program, options), table, contract(program, signature.inputs.iter().zip(&names))]);
     let list: Vec<String> = named().map(|(each, name)| format!("{}{name}", each.c_type)).collect();
     let list = list.join(", ");
     format!(
@@ -92,17 +93,19 @@ fn summary(program: &Program, options: &Options) -> Vec<String> {
     lines
 }
 
-fn contract(program: &Program) -> Vec<String> {
+fn contract<'a>(program: &Program, inputs: impl Iterator<Item = (&'a Argument, &'a String)>) -> Vec<String> {
     let text = "\
 Arrays are row-major and need only their element's alignment. `f16` and `bf16` are passed as their
 bits. Outputs need no clearing, and must not overlap inputs. Calls are re-entrant.
 
 Returns 0 on success. Otherwise it writes nothing, and returns 2 if memory could not be allocated
 or 1 if one of these conditions fails:
-  - no size is negative, and the bytes of each array fit in 63 bits
-  - each element of an input of `Idx[n]` is at least 0 and below n";
+  - no size is negative, and the bytes of each array fit in 63 bits";
+    let indices = inputs.filter_map(|(input, name)| {
+        Some(format!("  - each index in {name} is at least 0 and below {}", input.leaf.bound.as_ref()?))
+    });
     let conditions = program.conditions.iter().map(|each| format!("  - {each} ({})", each.reason));
-    text.lines().map(str::to_owned).chain(conditions).collect()
+    text.lines().map(str::to_owned).chain(indices).chain(conditions).collect()
 }
 
 /// A block comment. Whatever could end it, nest in it or splice its lines is defused.

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use rise::{Op, Prim, Program};
+
 /// The keywords of C23 and C++23, and GNU's.
 const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t \
     char16_t char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr \
@@ -39,6 +41,18 @@ pub fn check_symbol(symbol: &str) -> Result<(), String> {
     } else {
         Ok(())
     }
+}
+
+/// Refuses a symbol of libc or libm for a program that may call into libm, and so might call itself.
+pub fn check_not_called(program: &Program, symbol: &str) -> Result<(), String> {
+    use Op::{Cos, Erf, Exp, Floor, Log, Pow, Rem, Round, Sin, Tanh};
+    let calls = |prim: &Prim| {
+        matches!(prim, Prim::Op(Rem | Floor | Round | Exp | Log | Pow | Tanh | Erf | Sin | Cos))
+    };
+    if program.body.contains(&calls) && codegen::is_libc_symbol(symbol) {
+        return Err(format!("the symbol `{symbol}` belongs to the C library, which this program may call"));
+    }
+    Ok(())
 }
 
 /// A distinct, safe identifier for each of `wishes`. A wish that can be granted as it is comes first.

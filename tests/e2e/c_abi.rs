@@ -14,6 +14,11 @@ fn c_and_cpp_programs_call_a_library() {
     sandbox.write("caller.c", include_str!("caller.c"));
     sandbox.risec("build p.rise --strategy naive -o libkernel.so").prints(&[]);
     assert!(sandbox.shell("readelf -d libkernel.so").succeeds().contains("libomp"));
+    let header = sandbox.text("libkernel.h");
+    assert!(
+        header.contains("each index in i is at least 0 and below n") && header.contains("`split`"),
+        "{header}"
+    );
     for compiler in ["cc", "c++ -x c++"] {
         sandbox.shell(&format!("{compiler} {WARNINGS} caller.c -L. -lkernel -o caller")).prints(&[]);
         sandbox.shell("LD_LIBRARY_PATH=. OMP_NUM_THREADS=3 ./caller").prints(&["ok"]);
@@ -46,6 +51,13 @@ fn a_library_exports_only_the_entry_and_needs_only_libc() {
             dynamic.stdout
         );
     }
+}
+
+#[test]
+fn a_kernel_cannot_displace_a_function_that_it_calls() {
+    let sandbox = Sandbox::with("def wave(x: f32) = sin(x)\ndef line(x: f32) = x + 1.0");
+    sandbox.risec("build p.rise --entry wave --symbol sinf -o p.o").fails_briefly("belongs to the C library");
+    sandbox.risec("build p.rise --entry line --symbol sinf -o p.o").prints(&[]);
 }
 
 #[test]
