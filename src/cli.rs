@@ -82,10 +82,11 @@ impl Command {
     }
 }
 
-/// Loading a module checks its definitions and rules. A strategy with parameters has a meaning, and
+/// Loading a module checks the types of its definitions and rules. A strategy with parameters has a meaning, and
 /// is checked, only where it is called.
 fn check(file: &Path) -> Result<()> {
     let module = entry::load(file)?;
+    strategies::check_rules(&module)?;
     for strategy in module.strategies().iter().filter(|strategy| strategy.params.is_empty()) {
         Strategy::resolve(&strategy.name, &module)?;
     }

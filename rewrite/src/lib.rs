@@ -7,10 +7,12 @@ mod labels;
 mod loop_form;
 pub mod outline;
 mod reads;
+mod rule;
 pub mod schedule;
 mod simplify;
 mod terms;
 
 pub use context::{Context, Refusal, Rewritten};
 pub use loop_form::{to_loop_form, without_vectors};
+pub use rule::Rule;
 pub use simplify::simplify;

@@ -21,6 +21,16 @@ impl Program {
     /// Runs a well-typed program. There is one tensor for each [`Leaf`] of the parameters, in order,
     /// and likewise for the result.
     pub fn interpret(&self, sizes: &Sizes, inputs: &[Tensor]) -> Result<Vec<Tensor>, String> {
+        self.interpret_within(sizes, inputs, &mut { u64::MAX })
+    }
+
+    /// Like [`Self::interpret`], but each step is taken from `fuel`, and it is an error to run out.
+    pub fn interpret_within(
+        &self,
+        sizes: &Sizes,
+        inputs: &[Tensor],
+        fuel: &mut u64,
+    ) -> Result<Vec<Tensor>, String> {
         let program = self.with_all_sizes(sizes)?;
         let expected: usize = program.params.iter().map(|param| param.ty.leaves().len()).sum();
         if inputs.len() != expected {
@@ -42,7 +52,10 @@ impl Program {
             return Err(format!("`{}` mentions a variable that is not in scope", self.name));
         }
         let ty = program.body.ty();
-        let result = Machine::new(u64::MAX).run(&function, arguments).map_err(|stop| stop.to_string())?;
+        let mut machine = Machine::new(*fuel);
+        let result = machine.run(&function, arguments);
+        *fuel = machine.fuel;
+        let result = result.map_err(|stop| stop.to_string())?;
         let mut outputs = ty.leaves().iter().map(Leaf::zeros).collect::<Result<Vec<_>, _>>()?;
         result.store(ty, &mut outputs, 0).map_err(|(output, position)| {
             let place = outputs[output].place(position);

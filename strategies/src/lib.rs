@@ -11,7 +11,7 @@ mod run;
 
 use std::path::Path;
 
-use rewrite::Context;
+use rewrite::{Context, Rule};
 use rise::{Diagnostic, FloatMode, Module, Program, Sizes, StrategyExpr, StrategyForm, Var};
 
 use elevate::Stop;
@@ -23,6 +23,8 @@ pub struct Strategy<'m> {
     module: &'m Module,
     /// The file that the strategy was read from, if it has its own.
     file: Option<Module>,
+    /// The rules of both, checked.
+    rules: Vec<Rule>,
     expr: StrategyExpr,
 }
 
@@ -48,7 +50,7 @@ pub struct Scheduled {
 impl<'m> Strategy<'m> {
     /// `spec` is an expression over the module's strategies, or a `.rise` file whose last strategy is meant.
     pub fn resolve(spec: &str, module: &'m Module) -> Result<Self, Diagnostic> {
-        let path = Path::new(spec);
+        let (path, mut rules) = (Path::new(spec), Rule::all_checked(module)?);
         let strategy = if path.extension().is_some_and(|extension| extension == "rise") {
             let file = Module::load(path)?;
             let last = file
@@ -56,9 +58,10 @@ impl<'m> Strategy<'m> {
                 .last()
                 .ok_or_else(|| Diagnostic::new(format!("{spec} defines no strategy")))?;
             let expr = StrategyExpr { form: StrategyForm::Name(last.name.clone()), span: last.span.clone() };
-            Self { module, file: Some(file), expr }
+            rules.extend(Rule::all_checked(&file)?);
+            Self { module, file: Some(file), rules, expr }
         } else {
-            Self { module, file: None, expr: rise::parse_strategy("--strategy", spec)? }
+            Self { module, file: None, rules, expr: rise::parse_strategy("--strategy", spec)? }
         };
         strategy.resolver(16, 32).resolve(&strategy.expr)?;
         Ok(strategy)
@@ -91,8 +94,18 @@ impl<'m> Strategy<'m> {
     }
 
     fn resolver(&self, lanes: i64, registers: i64) -> Resolver<'_> {
-        Resolver::new(&[self.module].into_iter().chain(&self.file).collect::<Vec<_>>(), lanes, registers)
+        Resolver::new(
+            &[self.module].into_iter().chain(&self.file).collect::<Vec<_>>(),
+            &self.rules,
+            lanes,
+            registers,
+        )
     }
+}
+
+/// Tries each of the module's rules against the interpreter, as [`Strategy::resolve`] does.
+pub fn check_rules(module: &Module) -> Result<(), Diagnostic> {
+    Rule::all_checked(module).map(drop)
 }
 
 /// The loops and stages of a program in loop form, with the names that directives take.

@@ -1,5 +1,6 @@
 //! A strategy with its names resolved and its definitions expanded.
 
+use rewrite::Rule;
 use rise::{Span, Term};
 
 use crate::directives::Directive;
@@ -23,6 +24,7 @@ pub(crate) enum Form {
     At(Box<Plan>, Location),
     Predicate(Predicate),
     Directive(&'static Directive, Arguments),
+    Rule(Rule, Vec<i64>),
     /// `naive`
     Lower,
     Auto,
@@ -105,7 +107,7 @@ impl Plan {
             Form::At(_, Location::Named(_)) | Form::Directive(..) | Form::Lower | Form::Auto => true,
             Form::Combinator(_, inner) | Form::Argument(_, inner) | Form::At(inner, _) => inner.schedules(),
             Form::Predicate(predicate) => matches!(predicate, Predicate::HasFold(_)),
-            Form::Id | Form::Fail => false,
+            Form::Id | Form::Fail | Form::Rule(..) => false,
         }
     }
 }

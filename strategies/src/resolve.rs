@@ -8,6 +8,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+use rewrite::Rule;
 use rise::{Diagnostic, Module, Span, StrategyDef, StrategyExpr, StrategyForm};
 
 use crate::directives::{DIRECTIVES, Directive, Param};
@@ -31,6 +32,8 @@ type Resolved<T> = Result<T, Diagnostic>;
 pub(crate) struct Resolver<'d> {
     /// The library's, then the user's.
     definitions: Vec<&'d StrategyDef>,
+    /// The user's.
+    rules: &'d [Rule],
     /// The numbers that describe the target.
     constants: [(&'static str, i64); 2],
     steps: Cell<usize>,
@@ -52,9 +55,14 @@ struct Scope<'d> {
 }
 
 impl<'d> Resolver<'d> {
-    pub fn new(modules: &[&'d Module], lanes: i64, registers: i64) -> Self {
+    pub fn new(modules: &[&'d Module], rules: &'d [Rule], lanes: i64, registers: i64) -> Self {
         let definitions = [&*LIBRARY].iter().chain(modules).flat_map(|module| module.strategies()).collect();
-        Self { definitions, constants: [("lanes", lanes), ("registers", registers)], steps: Cell::new(0) }
+        Self {
+            definitions,
+            rules,
+            constants: [("lanes", lanes), ("registers", registers)],
+            steps: Cell::new(0),
+        }
     }
 
     pub fn resolve(&self, expr: &'d StrategyExpr) -> Resolved<Plan> {
@@ -91,9 +99,15 @@ impl<'d> Resolver<'d> {
             return self.call(name, args, &passed);
         }
         let (span, visible) = (at.place(), &self.definitions[..at.scope.visible]);
-        if let Some(position) =
-            visible.iter().rposition(|def| def.name == name && def.params.len() == args.len())
+        let position = visible.iter().rposition(|def| def.name == name && def.params.len() == args.len());
+        // The user's rules hide all that is built in, but not from the library.
+        if at.scope.call.is_none()
+            && position.is_none_or(|position| position < LIBRARY.strategies().len())
+            && let Some(form) = self.rule(self.rules.iter().rev(), name, &args)?
         {
+            return Ok(Plan { form, span });
+        }
+        if let Some(position) = position {
             let (definition, call) =
                 (visible[position], (position < LIBRARY.strategies().len()).then_some(span));
             let params = definition.params.iter().map(String::as_str).zip(args).collect();
@@ -136,8 +150,22 @@ impl<'d> Resolver<'d> {
             ("mapNest", [depth], ..) => Form::Predicate(Predicate::MapNest(self.count(depth)?)),
             ("atMost", [limit], ..) => Form::Predicate(Predicate::AtMost(self.number(limit)?)),
             ("hasFold", [name], ..) => Form::Predicate(Predicate::HasFold(name.name()?)),
-            _ => return Ok(None),
+            _ => return self.rule(Rule::built_in(name).iter(), name, args),
         }))
+    }
+
+    /// The first of `rules` that has this name and takes these arguments.
+    fn rule<'r>(
+        &self,
+        mut rules: impl Iterator<Item = &'r Rule>,
+        name: &str,
+        args: &[Closure<'d>],
+    ) -> Resolved<Option<Form>> {
+        let Some(rule) = rules.find(|rule| rule.name() == name && rule.parameters().len() == args.len())
+        else {
+            return Ok(None);
+        };
+        Ok(Some(Form::Rule(rule.clone(), args.iter().map(|arg| self.number(arg)).collect::<Resolved<_>>()?)))
     }
 
     fn arguments(&self, directive: &Directive, args: &[Closure<'d>]) -> Resolved<Arguments> {
@@ -235,10 +263,11 @@ impl<'d> Resolver<'d> {
     }
 
     fn unknown(&self, name: &str, count: usize, visible: &[&StrategyDef]) -> Diagnostic {
-        let defined = visible.iter().filter(|def| def.name == name).map(|def| match def.params.is_empty() {
-            true => name.into(),
-            false => format!("{name}({})", def.params.join(", ")),
-        });
+        let rules = self.rules.iter().filter(|rule| rule.name() == name).cloned().chain(Rule::built_in(name));
+        let defined = visible.iter().filter(|def| def.name == name).map(|def| def.params.join(", "));
+        let defined = defined
+            .chain(rules.map(|rule| rule.parameters().join(", ")))
+            .map(|params| if params.is_empty() { name.into() } else { format!("{name}({params})") });
         let forms: Vec<String> =
             DIRECTIVES.iter().filter(|d| d.name == name).map(Directive::usage).chain(defined).collect();
         let tables =
@@ -246,7 +275,9 @@ impl<'d> Resolver<'d> {
         let names: Vec<&str> = tables
             .chain(OTHER_NAMES)
             .chain(DIRECTIVES.iter().map(|d| d.name))
+            .chain(Rule::built_in_names().map(|name| -> &str { name }))
             .chain(visible.iter().map(|def| &*def.name))
+            .chain(self.rules.iter().map(Rule::name))
             .collect();
         if !names.contains(&name) {
             return Diagnostic::new(format!("there is no strategy or rule `{name}`")).suggest(name, names);

@@ -2,6 +2,7 @@
 
 mod directive;
 mod locations;
+mod rule;
 
 use rewrite::outline::{all_items, outline};
 use rewrite::schedule::check_marks;
@@ -34,6 +35,8 @@ pub(crate) struct Runner<'a> {
     /// How many traversals are under way. In one, a name may be missing without being wrong.
     searches: usize,
     visits: usize,
+    /// Why a rule was refused at a place where its left side matched, in the current traversal.
+    near_miss: Option<String>,
 }
 
 impl Tree for Term {
@@ -56,7 +59,15 @@ impl Reason for Diagnostic {
 
 impl<'a> Runner<'a> {
     pub fn new(program: &'a Program, settings: &'a Settings) -> Self {
-        Self { program, settings, trace: String::new(), lowered: None, searches: 0, visits: 0 }
+        Self {
+            program,
+            settings,
+            trace: String::new(),
+            lowered: None,
+            searches: 0,
+            visits: 0,
+            near_miss: None,
+        }
     }
 
     pub fn run(&mut self, plan: &Plan, term: &Term, context: &Context) -> Outcome {
@@ -108,6 +119,7 @@ impl<'a> Runner<'a> {
             Form::Directive(directive, arguments) => {
                 self.directive(plan, directive, arguments, term, context)
             }
+            Form::Rule(rule, arguments) => self.rule(plan, rule, arguments, term, context),
             Form::Lower => Ok(self.lower(term, context)),
             Form::Auto => {
                 let term = self.lower(term, context);
@@ -172,9 +184,12 @@ impl<'a> Runner<'a> {
             Combinator::BottomUp => elevate::bottom_up,
             Combinator::TryAll => elevate::try_all,
         };
+        self.near_miss = self.near_miss.take().filter(|_| self.searches > 0);
         match traversal(term, context, &mut |term, context| self.search(inner, term, context)) {
             Err(Stop::Fail(_)) if combinator != Combinator::All => {
-                Err(fails(plan, &format!("`{}` applies at none of the places tried", inner.span.text())))
+                let reason = format!("`{}` applies at none of the places tried", inner.span.text());
+                let near_miss = self.near_miss.as_ref().map_or_else(String::new, |why| format!("; {why}"));
+                Err(fails(plan, &(reason + &near_miss)))
             }
             outcome => outcome,
         }

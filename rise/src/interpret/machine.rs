@@ -11,7 +11,7 @@ use crate::{Layout, Nat, Node, Op, Prim, Scalar, ScalarType, Symbol, Term, Type}
 pub struct Machine<'t> {
     /// The values of the enclosing binders, the innermost last.
     stack: Vec<Value<'t>>,
-    fuel: u64,
+    pub fuel: u64,
 }
 
 /// Why evaluation gave up.

@@ -1,0 +1,96 @@
+//! Rules that a strategy applies at the root of a term: the user's own, and the classic ones.
+
+mod build;
+mod check;
+mod classic;
+mod equation;
+mod lets;
+mod matcher;
+mod native;
+mod sizes;
+mod walk;
+
+use std::sync::Arc;
+
+use rand::Rng;
+use rise::{Diagnostic, Module, Program, RuleDef, Term};
+
+use crate::{Context, Rewritten, refuse};
+use equation::Equation;
+
+/// A rewrite that keeps a term's type and meaning. Cloning is cheap.
+#[derive(Clone)]
+pub struct Rule(Kind);
+
+#[derive(Clone)]
+enum Kind {
+    Equation(Arc<Equation>),
+    Native(&'static native::Native),
+}
+
+impl Rule {
+    /// The user's rule, unless it is ill-formed or the interpreter finds a counterexample.
+    pub fn checked(definition: &RuleDef) -> Result<Self, Diagnostic> {
+        let mut equation = Equation::new(definition)?;
+        equation.rounding = check::check(definition)?;
+        Ok(Self(Kind::Equation(equation.into())))
+    }
+
+    /// All of a module's rules, each [checked](Self::checked).
+    pub fn all_checked(module: &Module) -> Result<Vec<Self>, Diagnostic> {
+        module.rules().iter().map(Self::checked).collect()
+    }
+
+    /// The classic rule of this name. Only the file that defines it is parsed.
+    pub fn built_in(name: &str) -> Option<Self> {
+        let native = native::RULES.iter().find(|rule| rule.name == name);
+        native.map(Kind::Native).or_else(|| classic::named(name).map(Kind::Equation)).map(Self)
+    }
+
+    pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+        native::RULES.iter().map(|rule| rule.name).chain(classic::names())
+    }
+
+    pub fn name(&self) -> &str {
+        match &self.0 {
+            Kind::Equation(equation) => &equation.definition.name,
+            Kind::Native(native) => native.name,
+        }
+    }
+
+    /// The names of the sizes that a strategy passes to it.
+    pub fn parameters(&self) -> Vec<&str> {
+        match &self.0 {
+            Kind::Equation(equation) => equation.arguments.iter().map(|size| size.label()).collect(),
+            Kind::Native(native) => native.parameters.to_vec(),
+        }
+    }
+
+    /// Its equation, if it is written in RISE.
+    pub fn definition(&self) -> Option<&RuleDef> {
+        if let Kind::Equation(equation) = &self.0 { Some(&equation.definition) } else { None }
+    }
+
+    /// The term rewritten at its root, `None` if it has another form, or the side condition that fails.
+    pub fn apply(&self, term: &Term, arguments: &[i64], context: &Context) -> Rewritten<Option<Term>> {
+        if arguments.len() != self.parameters().len() {
+            refuse!("it takes {} sizes, but got {}", self.parameters().len(), arguments.len());
+        }
+        // Reads and writes need their positions as index expressions, so these are never replaced.
+        if term.as_nat().is_some() {
+            return Ok(None);
+        }
+        match &self.0 {
+            Kind::Equation(equation) => equation.apply(term, arguments, context),
+            Kind::Native(native) => (native.apply)(term, arguments, context),
+        }
+    }
+
+    /// A random instance of the left side of its equation, with the arguments that go with it.
+    /// It is `None` if this draw is ill-typed, or the rule has no equation.
+    pub fn example(&self, rng: &mut impl Rng) -> Option<(Program, Vec<i64>)> {
+        let Kind::Equation(equation) = &self.0 else { return None };
+        let (program, sizes) = check::example(&equation.definition, rng)?;
+        Some((program, equation.arguments.iter().map(|size| sizes[size]).collect()))
+    }
+}
