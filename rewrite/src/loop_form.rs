@@ -2,7 +2,7 @@
 
 mod definitions;
 
-use rise::{Atom, Fold, Loop, Nat, NatOp, Nest, Node, Prim, Term, Type, Var};
+use rise::{Atom, Fold, Layout, Loop, Nat, NatOp, Nest, Node, Prim, Step, Term, Type, Var};
 
 use crate::labels::{hinted_loop, is_named, name_all, unnamed};
 use crate::reads::map_indexing;
@@ -11,7 +11,7 @@ use crate::{Context, simplify};
 
 /// An equal term in loop form, with every loop and stage named. Vectors become arrays.
 pub fn to_loop_form(term: &Term, context: &Context) -> Term {
-    let fused = simplify(&unfold(term), context);
+    let fused = simplify(&unfold(term, true), context);
     let unflattened = unflatten(&fused, context);
     name_all(&if unflattened == fused { fused } else { simplify(&unflattened, context) })
 }
@@ -26,21 +26,44 @@ pub fn without_vectors(ty: &Type) -> Type {
     }
 }
 
-/// Replaces each high-level primitive by its definition.
-fn unfold(term: &Term) -> Term {
+/// Replaces each high-level primitive by its definition. `is_written` says that the term goes to
+/// memory as it is, and not to a reader that could be fused with it.
+fn unfold(term: &Term, is_written: bool) -> Term {
     let plain = |var: Var| Var { ty: without_vectors(&var.ty), ..var };
     if let Some((var, body)) = term.open() {
-        return Term::lambda(&plain(var), unfold(&body));
+        return Term::lambda(&plain(var), unfold(&body, is_written));
     }
     match term.node() {
         Node::Var(symbol) => plain(Var { symbol: symbol.clone(), ty: term.ty().clone() }).term(),
         Node::Prim(prim, args) => {
-            let args: Vec<Term> = args.iter().map(unfold).collect();
-            definitions::define(prim, &args, &without_vectors(term.ty()))
+            let joins_loop = is_written
+                && matches!(prim, Prim::Join | Prim::AsScalar)
+                && matches!(args[0].as_prim(), Some((Prim::Map(_) | Prim::Generate(_), _)));
+            let is_part_written = |position| match (prim, position) {
+                (Prim::Let, 1) | (Prim::Map(_) | Prim::Generate(_), 0) => is_written,
+                _ => joins_loop || matches!(prim, Prim::ToMem(_)),
+            };
+            let args: Vec<Term> = args
+                .iter()
+                .enumerate()
+                .map(|(position, arg)| unfold(arg, is_part_written(position)))
+                .collect();
+            (joins_loop.then(|| joined_in_place(&args[0])).flatten())
+                .or_else(|| definitions::define(prim, &args, &without_vectors(term.ty())))
                 .unwrap_or_else(|| Term::prim(prim.clone(), args))
         }
         _ => term.clone(),
     }
+}
+
+/// `join(nest)` as the same loops with another layout, so that they keep their names and modes.
+fn joined_in_place(rows: &Term) -> Option<Term> {
+    if let Some((var, value, body)) = rows.as_let() {
+        return Some(Term::let_in(&var, value.clone(), joined_in_place(&body)?));
+    }
+    let (nest, shape) = (Nest::open(rows)?, rows.ty().shape());
+    let merge = Layout::new([Step::Merge { dim: 0, extent: &shape[0] * &shape[1] }]);
+    Some(Nest { layout: nest.layout.then(&merge), ..nest }.close())
 }
 
 /// A new loop that divides its index, as one over a `join` does, becomes two loops that need not.
