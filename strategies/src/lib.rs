@@ -77,6 +77,7 @@ impl<'m> Strategy<'m> {
         let term =
             runner.run(&plan, &program.body, &context).map_err(|(Stop::Fail(why) | Stop::Error(why))| why)?;
         let term = runner.lower(&term, &context);
+        runner.check_marks_of_rules(&plan, &term, &context)?;
 
         let fixed = checked(&program.with_body(term), settings, "lowering")?;
         let finished =

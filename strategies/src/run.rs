@@ -37,6 +37,8 @@ pub(crate) struct Runner<'a> {
     visits: usize,
     /// Why a rule was refused at a place where its left side matched, in the current traversal.
     near_miss: Option<String>,
+    /// Whether a rule has given a map a mode.
+    marked: bool,
 }
 
 impl Tree for Term {
@@ -67,6 +69,7 @@ impl<'a> Runner<'a> {
             searches: 0,
             visits: 0,
             near_miss: None,
+            marked: false,
         }
     }
 

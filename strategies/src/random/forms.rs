@@ -50,7 +50,7 @@ fn library_call(definition: &'static StrategyDef) -> Option<Call> {
         let arg = |at: usize| if numbers >> at & 1 == 1 { "1".into() } else { format!("name{at}") };
         let args: Vec<String> = (0..definition.params.len()).map(arg).collect();
         let expr = rise::parse_strategy("library", &call(&args)).ok()?;
-        let plan = Resolver::new(&[], 4, 16).resolve(&expr).ok().filter(Plan::schedules)?;
+        let plan = Resolver::new(&[], &[], 4, 16).resolve(&expr).ok().filter(Plan::schedules)?;
         let param = |arg: &String| match kind(&plan, arg) {
             _ if arg == "1" => Param::Number,
             Some(NameKind::Stage) => Param::Stage,

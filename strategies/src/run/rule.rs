@@ -1,9 +1,9 @@
 //! Applying one rule at the root of a term, and saying why it does not apply.
 
 use rewrite::{Context, Refusal, Rule};
-use rise::{Diagnostic, Term};
+use rise::{Diagnostic, Prim, Term};
 
-use super::{Outcome, Runner};
+use super::{Outcome, Runner, keeps_marks_valid};
 use crate::elevate::Stop;
 use crate::plan::Plan;
 
@@ -24,7 +24,10 @@ impl Runner<'_> {
         let refusal =
             |reason: &str| Diagnostic::new(format!("`{call}` does not apply: {reason}")).at(&plan.span);
         Err(Stop::Fail(match rule.apply(term, arguments, context) {
-            Ok(Some(new)) => return self.record(&call, &new, false).map(|()| new),
+            Ok(Some(new)) => {
+                self.marked |= matches!(new.as_prim(), Some((Prim::Map(Some(_)), _)));
+                return self.record(&call, &new, false).map(|()| new);
+            }
             Err(Refusal(reason)) => {
                 self.near_miss.get_or_insert_with(|| format!("where `{call}` matches, {reason}"));
                 refusal(&reason)
@@ -37,5 +40,19 @@ impl Runner<'_> {
             Ok(None) => refusal("the term has another form")
                 .help(format!("a rule applies at the root: `topDown({call})` looks for a place")),
         }))
+    }
+
+    /// A rule cannot see the loops around its term, so how its marks nest is checked on the `lowered` program.
+    pub fn check_marks_of_rules(
+        &self,
+        plan: &Plan,
+        lowered: &Term,
+        context: &Context,
+    ) -> Result<(), Diagnostic> {
+        if !self.marked {
+            return Ok(());
+        }
+        keeps_marks_valid(&rewrite::to_loop_form(&self.program.body, context), lowered)
+            .map_err(|Refusal(why)| Diagnostic::new(why).at(&plan.span))
     }
 }
