@@ -1,9 +1,12 @@
 # Everything uses the release profile, so that the slow MLIR bindings are not also built for debugging.
 
-RISEC := $(or $(CARGO_TARGET_DIR),target)/release/risec
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+RISEC := $(TARGET)/release/risec
+LINT_VENV := $(TARGET)/venv/lint
+RACE_VENV := $(TARGET)/venv/race
 MATMUL := examples/matmul.rise
 
-.PHONY: build demo test setup
+.PHONY: build demo test check-python bench setup
 
 build: setup
 	cargo build --release --locked
@@ -17,10 +20,22 @@ demo: build
 	    $(RISEC) bench $(MATMUL) --strategy $$strategy --size m=1024 --size k=1024 --size n=1024; \
 	done
 
-test: setup
+test: setup check-python
 	cargo fmt --all --check
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
 	cargo test --release --locked --workspace
+
+check-python:
+	@scripts/setup.sh venv $(LINT_VENV) scripts/lint-requirements.txt
+	$(LINT_VENV)/bin/ruff check
+	$(LINT_VENV)/bin/ruff format --check
+	$(LINT_VENV)/bin/mypy
+
+# Times the compiler's stages, then its kernels against the peers'. Try RACE="blur conv --peers halide".
+bench: build
+	@scripts/setup.sh venv $(RACE_VENV) benches/race/requirements.txt
+	cargo bench --locked --bench stages
+	$(RACE_VENV)/bin/python benches/race/race.py --strategy fast --risec $(RISEC) $(RACE)
 
 setup:
 	@scripts/setup.sh

@@ -3,17 +3,20 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
+
+Samples = NDArray[np.floating]
 
 erf, erfc = np.vectorize(math.erf), np.vectorize(math.erfc)
 
 
-def points(low, high):
+def points(low: float, high: float) -> Samples:
     return (low + high) / 2 + (high - low) / 2 * np.cos(np.pi * (np.arange(2000) + 0.5) / 2000)
 
 
-def fit(name, x, y, weight, terms):
+def fit(name: str, x: Samples, y: Samples, weight: Samples, terms: int) -> None:
     """Lawson's iteration. Coefficients are rounded to f32 one by one, and the later ones make up for it."""
-    found = []
+    found: list[float] = []
     for first in range(terms):
         basis = np.vander(x, terms, increasing=True)[:, first:] * weight[:, None]
         goal = (y - sum(c * x**k for k, c in enumerate(found))) * weight

@@ -1,5 +1,8 @@
 #!/bin/sh
 # Installs whatever is missing to build and test risec. When nothing is, it is quick and silent.
+#
+#   setup.sh                        the compilers and libraries
+#   setup.sh venv DIR REQUIREMENTS  a Python environment, which only the checks and the benchmarks need
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -8,10 +11,19 @@ LLVM_PACKAGES="libmlir-$LLVM-dev mlir-$LLVM-tools llvm-$LLVM-dev libpolly-$LLVM-
     libomp-$LLVM-dev"
 # What LLVM's static libraries link against.
 LIBRARY_PACKAGES="libzstd-dev libz3-dev libxml2-dev zlib1g-dev libffi-dev"
+PYTHON_MINOR=11
 
 main() {
+    case "$#:${1-}" in
+    0:) install_toolchain ;;
+    3:venv) create_venv "$2" "$3" ;;
+    *) fail "usage: $0 [venv DIR REQUIREMENTS]" ;;
+    esac
+}
+
+install_toolchain() {
     check_rust
-    if has apt-get && has dpkg-query; then
+    if has_apt; then
         install_packages
     else
         check_own_llvm
@@ -35,19 +47,24 @@ install_packages() {
     done
     has cc || missing="$missing gcc"
     has c++ || missing="$missing g++"
-    [ -n "$missing" ] || return 0
+    # shellcheck disable=SC2086 # One argument per package.
+    [ -z "$missing" ] ||
+        apt_install "Add the repository for LLVM $LLVM from https://apt.llvm.org and try again." $missing
+}
 
-    say "installing with apt:$missing"
+# Usage: apt_install ADVICE PACKAGE... The advice is given if apt does not offer a package.
+apt_install() {
+    advice=$1
+    shift
+    say "installing with apt: $*"
     [ "$(id -u)" -eq 0 ] || has sudo ||
-        fail "there is no sudo. As root, run: apt-get update && apt-get install$missing"
+        fail "there is no sudo. As root, run: apt-get update && apt-get install $*"
     # The package lists may be absent or stale. One unreachable source need not stop the others.
     apt_get update || say "could not refresh every package list; going on with those at hand"
-    for package in $missing; do
-        is_offered "$package" || fail "apt does not offer $package on this system." \
-            "Add the repository for LLVM $LLVM from https://apt.llvm.org and try again."
+    for package in "$@"; do
+        is_offered "$package" || fail "apt does not offer $package on this system." "$advice"
     done
-    # shellcheck disable=SC2086 # One argument per package.
-    apt_get install --yes --no-install-recommends $missing || fail "apt could not install the packages."
+    apt_get install --yes --no-install-recommends "$@" || fail "apt could not install the packages."
 }
 
 # Without apt, the user supplies LLVM and names it in the variables of .cargo/config.toml.
@@ -71,6 +88,33 @@ install_component() {
     { has rustup && rustup component add "$2"; } || say "could not install $2, which 'make test' needs"
 }
 
+# Usage: create_venv DIR REQUIREMENTS. The stamp is written last, so an environment that is unfinished or
+# out of date is made again. So is one that was moved or copied, since its scripts hold its path.
+create_venv() {
+    [ -f "$2" ] || fail "there is no file $2."
+    stamp=$(pwd -P && echo "$1" && cat "$2")
+    [ -x "$1/bin/python" ] && [ "$(cat "$1/stamp" 2>/dev/null)" = "$stamp" ] && return 0
+    [ ! -e "$1" ] || [ -f "$1/pyvenv.cfg" ] || fail "$1 exists and is not a Python environment."
+
+    install_python
+    say "creating a Python environment in $1 and downloading the packages of $2"
+    python3 -m venv --clear "$1" || fail "could not create $1."
+    "$1/bin/python" -m pip install --disable-pip-version-check --quiet --requirement "$2" ||
+        fail "pip could not install the packages of $2."
+    printf '%s\n' "$stamp" >"$1/stamp"
+}
+
+install_python() {
+    advice="Install Python 3.$PYTHON_MINOR or later with its venv module and try again."
+    # Debian ships the venv module with Python, but ensurepip, which it needs, apart.
+    if ! python3 -c 'import ensurepip, venv' 2>/dev/null; then
+        has_apt || fail "this system has no apt." "$advice"
+        apt_install "$advice" python3-venv
+    fi
+    python3 -c "import sys; sys.exit(sys.version_info < (3, $PYTHON_MINOR))" ||
+        fail "python3 is $(python3 --version)." "$advice"
+}
+
 apt_get() {
     set -- env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=120 "$@"
     if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
@@ -78,8 +122,9 @@ apt_get() {
 
 is_installed() { dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed; }
 is_offered() { LC_ALL=C apt-cache policy "$1" | grep -q 'Candidate: [^(]'; }
+has_apt() { has apt-get && has dpkg-query; }
 has() { command -v "$1" >/dev/null; }
 say() { printf 'setup: %s\n' "$@" >&2; }
 fail() { say "$@" && exit 1; }
 
-main
+main "$@"
