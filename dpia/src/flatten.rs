@@ -5,19 +5,16 @@
 
 mod access;
 mod loops;
+mod memory;
 
 use std::collections::{HashMap, HashSet};
 
-use rise::{AddressSpace, Facts, FloatMode, Nat, ScalarType, Symbol, Type, Var};
+use rise::{Facts, FloatMode, Nat, Symbol, Type, Var};
 
-use crate::flat::{Buffer, BufferId, Expr, Kernel, Stmt, Storage};
+use crate::flat::{Buffer, Expr, Kernel, Stmt, Storage};
 use crate::place::Slots;
 use crate::{Comm, Error, Exp, Procedure, Result};
 
-/// A buffer of up to this many bytes is always on the stack, from where it can move to registers.
-const REGISTER_BYTES: i64 = 4096;
-/// Larger ones share this much stack; the rest go to the heap.
-const STACK_BYTES: i64 = 128 * 1024;
 /// How many commands unrolling may produce.
 const MAX_COMMANDS: usize = 100_000;
 
@@ -62,9 +59,9 @@ struct Flattener {
 #[derive(Clone)]
 enum Variable {
     Value(Expr),
-    /// One buffer per leaf. Inside a vector loop, each lane has its own interleaved copy.
+    /// One array per leaf. Inside a vector loop, each lane has its own interleaved copy.
     Memory {
-        buffers: Vec<BufferId>,
+        arrays: Vec<memory::Array>,
         lane: Option<Lane>,
     },
 }
@@ -103,10 +100,10 @@ impl Flattener {
             Comm::Assign(place, value) => self.store(place, value, scope),
             Comm::New { var, space, body } => self.local(var, *space, body, scope)?,
             Comm::Let { var, value, body } => self.let_in(var, value, body, scope)?,
-            Comm::For { over, body } => self.repeat(over, body, scope)?,
+            Comm::For { over, body } => self.repeat(over, body, false, scope)?,
             Comm::ParFor { over, out, slot, body } => {
                 self.slots.enter(slot, out, over.index());
-                self.repeat(over, body, scope)?
+                self.repeat(over, body, true, scope)?
             }
             Comm::If { condition, then, otherwise } => match self.condition(condition, scope) {
                 (Expr::Literal(known), _) => {
@@ -147,59 +144,6 @@ impl Flattener {
             body.insert(0, Stmt::Let { name, value });
         }
         Ok(body)
-    }
-
-    fn local(
-        &mut self,
-        var: &Var,
-        space: Option<AddressSpace>,
-        body: &Comm,
-        scope: &Scope,
-    ) -> Result<Vec<Stmt>> {
-        let lanes = scope.lane.as_ref().map_or(1, |lane| lane.count);
-        let mut buffers = Vec::new();
-        for leaf in var.ty.leaves() {
-            let length = (leaf.length() * lanes).greatest(&1.into());
-            let on_stack = match (&length * leaf.element.bytes() as i64).as_constant() {
-                Some(bytes) if space != Some(AddressSpace::Global) => self.reserve_stack(bytes),
-                _ => false,
-            };
-            let storage =
-                if on_stack { Storage::Stack } else { Storage::Heap { per_thread: scope.in_parallel } };
-            buffers.push(self.buffer(var, leaf.element, length, storage));
-        }
-        self.variables.insert(
-            var.symbol.clone(),
-            Variable::Memory { buffers: buffers.clone(), lane: scope.lane.clone() },
-        );
-        let body = self.comm(body, scope)?;
-        buffers.retain(|buffer| self.buffers[*buffer].storage == Storage::Stack);
-        Ok(buffers
-            .into_iter()
-            .fold(body, |body, buffer| vec![Stmt::Local { buffer, per_lane: scope.lane.is_some(), body }]))
-    }
-
-    fn reserve_stack(&mut self, bytes: i64) -> bool {
-        let fits = bytes <= STACK_BYTES - self.stack_bytes;
-        if fits && bytes > REGISTER_BYTES {
-            self.stack_bytes += bytes;
-        }
-        fits || bytes <= REGISTER_BYTES
-    }
-
-    fn declare(&mut self, var: &Var, storage: impl Fn(&rise::Leaf) -> Storage) {
-        let each = var
-            .ty
-            .leaves()
-            .into_iter()
-            .map(|leaf| self.buffer(var, leaf.element, leaf.length(), storage(&leaf)));
-        let buffers = each.collect();
-        self.variables.insert(var.symbol.clone(), Variable::Memory { buffers, lane: None });
-    }
-
-    fn buffer(&mut self, var: &Var, element: ScalarType, length: Nat, storage: Storage) -> BufferId {
-        self.buffers.push(Buffer { name: var.label().into(), element, length, storage });
-        self.buffers.len() - 1
     }
 
     /// An index expression in terms of the statements being emitted.

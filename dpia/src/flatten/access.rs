@@ -2,15 +2,15 @@
 
 use rise::{Nat, Op, Scalar, ScalarType};
 
+use super::memory::Array;
 use super::{Flattener, Scope, Variable, branch};
-use crate::flat::{BufferId, Expr, Stmt, Storage};
+use crate::flat::{Expr, Stmt, Storage};
 use crate::{Exp, Place};
 
 /// An element of a buffer, dimension by dimension.
-struct Element {
-    buffer: BufferId,
+struct Element<'f> {
+    array: &'f Array,
     indices: Vec<Nat>,
-    shape: Vec<Nat>,
     /// From the layouts on the way.
     crops: Vec<Nat>,
 }
@@ -66,8 +66,11 @@ impl Flattener {
         let place = self.slots.resolve(place);
         let element = self.element(&place, scope);
         let Some(mut guard) = self.open_guard(&element.crops, scope) else { return Vec::new() };
-        let ranges =
-            element.indices.iter().zip(&element.shape).flat_map(|(index, extent)| in_range(index, extent));
+        let ranges = element
+            .indices
+            .iter()
+            .zip(&element.array.shape)
+            .flat_map(|(index, extent)| in_range(index, extent));
         let Some(unproved) = scope.with_guard(&guard, true).facts.undecided(&ranges.collect::<Vec<_>>())
         else {
             return Vec::new();
@@ -75,7 +78,8 @@ impl Flattener {
         guard.extend(unproved);
 
         let scope = scope.with_guard(&guard, true);
-        let (buffer, offset, value) = (element.buffer, element.offset(&scope), self.expr(value, &scope));
+        let (buffer, offset, value) =
+            (element.array.buffer, element.offset(&scope), self.expr(value, &scope));
         if matches!(&value, Expr::Load { buffer: source, offset: from, .. } if (*source, from) == (buffer, &offset))
         {
             return Vec::new();
@@ -88,7 +92,7 @@ impl Flattener {
         let place = self.slots.resolve(place);
         let Variable::Memory { .. } = self.variables[&place.root.symbol] else { return None };
         let element = self.element(&place, scope);
-        Some(Stmt::Prefetch { buffer: element.buffer, offset: element.offset(scope) })
+        Some(Stmt::Prefetch { buffer: element.array.buffer, offset: element.offset(scope) })
     }
 
     /// An index that may be out of range is clamped, which a loop can hoist. If it differs between
@@ -99,10 +103,15 @@ impl Flattener {
             return value.clone();
         }
         let mut element = self.element(&place, scope);
-        let buffer = &self.buffers[element.buffer];
+        let buffer = &self.buffers[element.array.buffer];
         let zero = Expr::Literal(Scalar::zero(buffer.element));
         let mut guard = Vec::new();
-        for (index, extent) in element.indices.iter_mut().zip(&element.shape) {
+        let Array { shape, margin, .. } = element.array;
+        for (dim, (index, extent)) in element.indices.iter_mut().zip(shape).enumerate() {
+            let overhangs = *margin > 0 && dim + 1 == shape.len() && self.varies(index);
+            if overhangs && scope.facts.proves_in_range(&(&*index + *margin), &(extent + 2 * margin)) {
+                continue;
+            }
             match scope.facts.undecided(&in_range(index, extent)) {
                 None => return zero,
                 Some(open) if open.is_empty() || self.varies(index) => guard.extend(open),
@@ -118,23 +127,19 @@ impl Flattener {
             (Storage::Constant(values), Some(offset)) => {
                 values.get(offset as usize).map_or(zero.clone(), |x| Expr::Literal(*x))
             }
-            _ => Expr::Load { buffer: element.buffer, offset, element: buffer.element },
+            _ => Expr::Load { buffer: element.array.buffer, offset, element: buffer.element },
         };
         if guard.is_empty() { load } else { Expr::If([all_hold(&guard), load, zero].into()) }
     }
 
-    fn element(&self, place: &Place, scope: &Scope) -> Element {
-        let Variable::Memory { buffers, lane } = &self.variables[&place.root.symbol] else {
+    fn element(&self, place: &Place, scope: &Scope) -> Element<'_> {
+        let Variable::Memory { arrays, lane } = &self.variables[&place.root.symbol] else {
             unreachable!("`{}` has no memory", place.root.label())
         };
         let at = place.locate(Vec::new());
         let mut indices: Vec<Nat> = at.indices.iter().map(|index| self.index(index, scope)).collect();
-        let mut shape = place.root.ty.leaves().swap_remove(at.leaf).shape;
-        if let Some(lane) = lane {
-            indices.push(Nat::var(&lane.index));
-            shape.push(lane.count.into());
-        }
-        Element { buffer: buffers[at.leaf], indices, shape, crops: at.guards }
+        indices.extend(lane.as_ref().map(|lane| Nat::var(&lane.index)));
+        Element { array: &arrays[at.leaf], indices, crops: at.guards }
     }
 
     fn clamp(&self, value: &Exp, n: &Nat, scope: &Scope) -> Expr {
@@ -155,12 +160,11 @@ impl Flattener {
     }
 }
 
-impl Element {
+impl Element<'_> {
     fn offset(&self, scope: &Scope) -> Nat {
-        let dimensions = self.indices.iter().zip(&self.shape);
-        scope
-            .facts
-            .simplify(&dimensions.fold(Nat::from(0), |offset, (index, extent)| offset * extent + index))
+        let dimensions = self.indices.iter().zip(&self.array.padded);
+        let offset = dimensions.fold(Nat::from(0), |offset, (index, extent)| offset * extent + index);
+        scope.facts.simplify(&offset) + self.array.margin
     }
 }
 

@@ -6,11 +6,13 @@
 use rise::{Loop, Mode, Nat, Symbol};
 
 use super::{Flattener, Lane, Scope};
-use crate::flat::Stmt;
+use crate::flat::{Expr, Stmt};
 use crate::{Comm, Error, Exp, Result};
 
 /// The longest loop that can be unrolled or run as one vector.
 const MAX_EXPANDED: i64 = 1024;
+/// Each store that is held back takes a register.
+const MAX_HELD_STORES: usize = 8;
 
 /// Part of a loop's range, with what is known inside it.
 #[derive(Clone)]
@@ -22,7 +24,13 @@ struct Range {
 }
 
 impl Flattener {
-    pub(super) fn repeat(&mut self, over: &Loop, body: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
+    pub(super) fn repeat(
+        &mut self,
+        over: &Loop,
+        body: &Comm,
+        independent: bool,
+        scope: &Scope,
+    ) -> Result<Vec<Stmt>> {
         let whole = Range {
             start: 0.into(),
             end: over.extent().clone(),
@@ -41,7 +49,12 @@ impl Flattener {
             }
             Mode::Vector | Mode::Unrolled => {
                 let copy = |index: i64| self.iteration(over, index.into(), &whole, body, scope);
-                Ok((0..literal_extent(over, "unrolled")?).map(copy).collect::<Result<Vec<_>>>()?.concat())
+                let copies = (0..literal_extent(over, "unrolled")?).map(copy).collect::<Result<Vec<_>>>()?;
+                Ok(if independent && scope.lane.is_some() {
+                    with_stores_last(copies)
+                } else {
+                    copies.concat()
+                })
             }
             Mode::Parallel if scope.lane.is_none() && !scope.in_parallel => {
                 self.narrowed(over, Mode::Parallel, whole, body, scope)
@@ -156,6 +169,26 @@ impl Flattener {
         let known: Vec<Nat> = range.known.iter().map(|fact| self.index(fact, scope)).collect();
         self.comm(body, &scope.with_guard(&known, true))
     }
+}
+
+/// Independent iterations that each end in their only store, with all stores moved to the end. A load
+/// that two of them share is then made once, even from the buffer that they write.
+fn with_stores_last(iterations: Vec<Vec<Stmt>>) -> Vec<Stmt> {
+    let is_simple = |body: &Vec<Stmt>| matches!(body.as_slice(), [lets @ .., Stmt::Store { .. }] if lets.iter().all(|stmt| matches!(stmt, Stmt::Let { .. })));
+    if iterations.len() > MAX_HELD_STORES || !iterations.iter().all(is_simple) {
+        return iterations.concat();
+    }
+    let (mut values, mut stores) = (Vec::new(), Vec::new());
+    for stmt in iterations.concat() {
+        let Stmt::Store { buffer, offset, value, streaming } = stmt else {
+            values.push(stmt);
+            continue;
+        };
+        let name = Symbol::fresh("held");
+        stores.push(Stmt::Store { buffer, offset, value: Expr::Var(name.clone(), value.ty()), streaming });
+        values.push(Stmt::Let { name, value });
+    }
+    [values, stores].concat()
 }
 
 fn literal_extent(over: &Loop, role: &str) -> Result<i64> {

@@ -20,7 +20,8 @@ pub fn check_room_for(ty: &Type) -> Result<usize, Stop<'_>> {
 
 pub fn has_room(bytes: usize) -> bool {
     bytes < SMALL_BYTES
-        || available_memory().is_none_or(|free| bytes < free) && Vec::<u8>::new().try_reserve_exact(bytes).is_ok()
+        || available_memory().is_none_or(|free| bytes < free)
+            && Vec::<u8>::new().try_reserve_exact(bytes).is_ok()
 }
 
 fn footprint(ty: &Type) -> Result<usize, Stop<'_>> {
