@@ -162,8 +162,8 @@ impl Flattener {
 
 impl Element<'_> {
     fn offset(&self, scope: &Scope) -> Nat {
-        let dimensions = self.indices.iter().zip(&self.array.padded);
-        let offset = dimensions.fold(Nat::from(0), |offset, (index, extent)| offset * extent + index);
+        let dimensions = self.indices.iter().zip(&self.array.strides);
+        let offset = dimensions.fold(Nat::from(0), |offset, (index, stride)| offset + index * stride);
         scope.facts.simplify(&offset) + self.array.margin
     }
 }

@@ -13,14 +13,19 @@ const STACK_BYTES: i64 = 128 * 1024;
 const CACHE_LINE: i64 = 64;
 /// Rows of at least this many bytes each start on a cache line.
 const ALIGNED_ROW_BYTES: i64 = 256;
+const MAX_PADDED_BYTES: i64 = 1 << 48;
+/// Addresses a whole number of pages apart share a cache set, and a load waits for a store at one of
+/// them as if they were equal. Such rows are moved apart by a few lines.
+const PAGE: i64 = 4096;
+const SKEW_LINES: i64 = 5;
 
 /// One leaf of a variable, in a buffer.
 #[derive(Clone)]
 pub(super) struct Array {
     pub buffer: BufferId,
     pub shape: Vec<Nat>,
-    /// The shape that offsets are computed from. Its rows may be longer.
-    pub padded: Vec<Nat>,
+    /// In elements, per dimension.
+    pub strides: Vec<Nat>,
     /// Spare elements at both ends of the buffer, so that a vector may overhang a row with no mask.
     pub margin: i64,
 }
@@ -30,7 +35,7 @@ impl Flattener {
     pub(super) fn declare(&mut self, var: &Var, storage: impl Fn(&Leaf) -> Storage) {
         let each = var.ty.leaves().into_iter().map(|leaf| {
             let buffer = self.buffer(var, &leaf, leaf.length(), storage(&leaf));
-            Array { buffer, padded: leaf.shape.clone(), shape: leaf.shape, margin: 0 }
+            Array { buffer, strides: strides(&leaf.shape, |stride| stride).0, shape: leaf.shape, margin: 0 }
         });
         let arrays = each.collect();
         self.variables.insert(var.symbol.clone(), Variable::Memory { arrays, lane: None });
@@ -55,24 +60,26 @@ impl Flattener {
 
     fn temporary(&mut self, var: &Var, mut leaf: Leaf, space: Option<AddressSpace>, scope: &Scope) -> Array {
         leaf.shape.extend(scope.lane.as_ref().map(|lane| Nat::from(lane.count)));
-        let (shape, width) = (leaf.shape.clone(), leaf.element.bytes() as i64);
+        let width = leaf.element.bytes() as i64;
         let per_line = CACHE_LINE / width;
         let is_small = (leaf.length() * width).as_constant().is_some_and(|bytes| bytes <= REGISTER_BYTES);
         let margin = if is_small || scope.lane.is_some() { 0 } else { per_line };
-        if let [_, .., row] = leaf.shape.as_mut_slice()
-            && margin > 0
-            && row.as_constant() >= Some(ALIGNED_ROW_BYTES / width)
-        {
-            *row = row.div_ceil(&per_line.into()) * per_line;
-        }
-        let length = (leaf.length() + 2 * margin).greatest(&1.into());
+        let (strides, length) = strides(&leaf.shape, |stride| match (&stride * width).as_constant() {
+            Some(bytes @ ALIGNED_ROW_BYTES..MAX_PADDED_BYTES) if margin > 0 => {
+                let lines = (bytes + CACHE_LINE - 1) / CACHE_LINE;
+                Nat::from(if (lines * CACHE_LINE) % PAGE == 0 { lines + SKEW_LINES } else { lines })
+                    * per_line
+            }
+            _ => stride,
+        });
+        let length = (length + 2 * margin).greatest(&1.into());
         let storage = match (&length * width).as_constant() {
             Some(bytes) if space != Some(AddressSpace::Global) && (is_small || self.reserve_stack(bytes)) => {
                 Storage::Stack
             }
             _ => Storage::Heap { per_thread: scope.in_parallel },
         };
-        Array { buffer: self.buffer(var, &leaf, length, storage), shape, padded: leaf.shape, margin }
+        Array { buffer: self.buffer(var, &leaf, length, storage), shape: leaf.shape, strides, margin }
     }
 
     fn reserve_stack(&mut self, bytes: i64) -> bool {
@@ -85,4 +92,14 @@ impl Flattener {
         self.buffers.push(Buffer { name: var.label().into(), element: leaf.element, length, storage });
         self.buffers.len() - 1
     }
+}
+
+/// The row-major strides and the length, with each level of the array grown by `pad`.
+fn strides(shape: &[Nat], pad: impl Fn(Nat) -> Nat) -> (Vec<Nat>, Nat) {
+    let (mut strides, mut length) = (Vec::new(), Nat::from(1));
+    for extent in shape.iter().rev() {
+        strides.insert(0, length.clone());
+        length = pad(length * extent);
+    }
+    (strides, length)
 }

@@ -1,11 +1,11 @@
 //! Loads and stores in a vector loop.
 
-use dpia::flat::BufferId;
+use dpia::flat::{BufferId, Storage};
 use rise::Nat;
 use rise::ScalarType::Bool;
 
 use super::border::Clamped;
-use super::layout::{Layout, Window};
+use super::layout::{CACHE_LINE, Layout, Window};
 use crate::builder::{Builder, Compare, Value};
 use crate::scope::Scope;
 
@@ -25,7 +25,7 @@ impl Scope<'_, '_> {
                 self.note_read(buffer, &start);
                 match self.mask().filter(|_| !self.is_whole(buffer, &start)) {
                     Some(mask) => b.masked_load(memref, self.offset(&start), mask),
-                    None => b.load(memref, self.offset(&start), self.lanes().count),
+                    None => self.load_contiguous(buffer, &start),
                 }
             }
             Layout::Window(window) if self.mask().is_none() || !window.repeats() => {
@@ -63,6 +63,23 @@ impl Scope<'_, '_> {
                 let (base, offsets) = self.scattered(buffer, &offset);
                 b.scatter(memref, base, offsets, self.full_mask(), value);
             }
+        }
+    }
+
+    /// A 64-byte load that is not aligned always straddles two cache lines. Where its place in the line
+    /// is known, two aligned loads and a shuffle are quicker, and a stencil's loads then coincide.
+    fn load_contiguous(&self, buffer: BufferId, start: &Nat) -> Value {
+        let (b, memref, count) = (self.b, self.memref(buffer), self.lanes().count);
+        let load = |start: &Nat| b.load(memref, self.offset(start), count);
+        let (own, lanes) = (&self.unit.kernel.buffers[buffer], count as i64);
+        let is_in_lines = self.unit.features.avx512
+            && count * own.element.bytes() == CACHE_LINE
+            && own.element.bytes() >= 4
+            && matches!(own.storage, Storage::Stack | Storage::Heap { .. })
+            && (&own.length % lanes).is(0);
+        match (start % lanes).as_constant().filter(|_| is_in_lines) {
+            None | Some(0) => load(start),
+            Some(skip) => b.shuffle(load(&(start - skip)), load(&(start - skip + lanes)), skip..skip + lanes),
         }
     }
 

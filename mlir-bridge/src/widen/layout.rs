@@ -9,7 +9,7 @@ use crate::scope::Scope;
 
 /// How many vectors a window may span. Beyond that, a gather is as quick.
 const MAX_SPREAD: usize = 4;
-const CACHE_LINE: usize = 64;
+pub const CACHE_LINE: usize = 64;
 
 pub enum Layout {
     /// One element for all lanes.
