@@ -5,6 +5,7 @@ mod build;
 mod c_abi;
 mod differential;
 mod failures;
+mod manual;
 mod programs;
 mod run;
 mod sandbox;
