@@ -21,7 +21,7 @@ use crate::reads::map_reads;
 use crate::terms::{bind, stored, tabulate, to_mem, unschedule};
 use crate::{Context, Rewritten, refuse, simplify};
 
-/// More rounds than this mean that two copies of the loops want opposite orders.
+/// No order of loops takes this many rounds to reach.
 const MAX_ROUNDS: usize = 1000;
 
 /// Puts the named loops in this order, outermost first. Loops between them keep their places.
@@ -32,7 +32,8 @@ pub fn reorder(term: &Term, names: &[&str], context: &Context) -> Rewritten {
         refuse!("`{twice}` is listed twice");
     }
     let holds_all = |path: &Vec<String>| names.iter().all(|name| path.iter().any(|own| own == name));
-    let Some(mut order) = loop_paths(term).into_iter().find(holds_all) else {
+    // A shorter path, such as the one that fills an accumulator, lacks some of the loops in between.
+    let Some(mut order) = loop_paths(term).into_iter().filter(holds_all).rev().max_by_key(Vec::len) else {
         refuse!("the loops are not all inside one another");
     };
     for (slot, name) in order.iter_mut().filter(|own| names.contains(&own.as_str())).zip(names) {
@@ -51,14 +52,17 @@ pub fn sink(term: &Term, name: &str, context: &Context) -> Rewritten {
 type Misplaced<'a> = &'a dyn Fn(&str, &str) -> bool;
 
 fn exchange_all(term: &Term, misplaced: Misplaced, context: &Context) -> Rewritten {
-    let mut term = term.clone();
+    let (mut term, mut earlier) = (term.clone(), Vec::new());
     for _ in 0..MAX_ROUNDS {
         let mut round = Round { misplaced, namer: Namer::new(&term), changed: false };
         let next = round.everywhere(&term, context)?;
         if !round.changed {
             return Ok(term);
         }
-        term = simplify(&next, context);
+        earlier.push(std::mem::replace(&mut term, simplify(&next, context)));
+        if earlier.contains(&term) {
+            refuse!("not every copy of the loops can take that order");
+        }
     }
     refuse!("the loops did not reach that order in {MAX_ROUNDS} exchanges")
 }
