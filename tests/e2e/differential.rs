@@ -19,15 +19,26 @@ const SEEDS: Range<u64> = 0..300;
 
 #[test]
 fn interpreters_and_native_code_agree() {
-    let seeds = Mutex::new(env::var("RISEC_SEEDS").map_or(SEEDS, |text| parse_seeds(&text)));
+    for_each_seed(SEEDS, |seed| {
+        let case = Case::draw(seed);
+        caught(|| case.check()).map_err(|fault| format!("{fault}\nsizes {:?}\n{}", case.sizes, case.program))
+    });
+}
+
+/// A panic as a fault, so that the case can be printed with it.
+pub fn caught(check: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
+    panic::catch_unwind(panic::AssertUnwindSafe(check)).unwrap_or(Err("the compiler panicked".into()))
+}
+
+/// Runs `check` on all cores, for the seeds in `RISEC_SEEDS` or else for those given.
+pub fn for_each_seed(seeds: Range<u64>, check: fn(u64) -> Result<(), String>) {
+    let seeds = Mutex::new(env::var("RISEC_SEEDS").map_or(seeds, |text| parse_seeds(&text)));
     let failed = Mutex::new(Vec::new());
     let work = || {
         for seed in std::iter::from_fn(|| seeds.lock().unwrap().next()) {
             eprintln!("trying seed {seed}");
-            let case = Case::draw(seed);
-            let outcome = panic::catch_unwind(|| case.check()).unwrap_or(Err("the compiler panicked".into()));
-            if let Err(fault) = outcome {
-                eprintln!("seed {seed} failed: {fault}\nsizes {:?}\n{}\n", case.sizes, case.program);
+            if let Err(fault) = check(seed) {
+                eprintln!("seed {seed} failed: {fault}\n");
                 failed.lock().unwrap().push(seed);
             }
         }

@@ -9,3 +9,4 @@ mod manual;
 mod programs;
 mod run;
 mod sandbox;
+mod schedules;

@@ -3,4 +3,5 @@
 mod files;
 mod laws;
 mod lowering;
+mod random;
 mod support;
