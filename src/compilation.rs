@@ -80,7 +80,7 @@ impl Compilation {
         let compiled = || self.optimise(&self.kernel()?, symbol);
         match kind {
             Emit::Rise => text(self.program().to_string()),
-            Emit::Loops => text(strategies::outline(self.program())),
+            Emit::Loops => text(self.scheduled.loops.clone()),
             Emit::Dpia => text(self.procedure()?.to_string()),
             Emit::Mlir => {
                 let context = mlir_bridge::context();

@@ -11,6 +11,7 @@ mod run;
 
 use std::path::Path;
 
+use rewrite::outline::{outline, render};
 use rewrite::{Context, Rule};
 use rise::{Diagnostic, FloatMode, Module, Program, Sizes, StrategyExpr, StrategyForm, Var};
 
@@ -43,6 +44,8 @@ pub struct Settings {
 #[derive(Clone, Debug)]
 pub struct Scheduled {
     pub program: Program,
+    /// Its loops and stages as the strategy left them, under the names that directives take.
+    pub loops: String,
     /// The steps taken, if [`Settings::trace`] asked for them.
     pub trace: String,
 }
@@ -84,6 +87,7 @@ impl<'m> Strategy<'m> {
             rewrite::schedule::finish(&fixed.body, &Context::new(&fixed, settings.floats, &Sizes::new()));
         Ok(Scheduled {
             program: checked(&fixed.with_body(finished), settings, "finishing")?,
+            loops: render(&outline(&fixed.body)),
             trace: runner.trace,
         })
     }
@@ -107,11 +111,6 @@ impl<'m> Strategy<'m> {
 /// Tries each of the module's rules against the interpreter, as [`Strategy::resolve`] does.
 pub fn check_rules(module: &Module) -> Result<(), Diagnostic> {
     Rule::all_checked(module).map(drop)
-}
-
-/// The loops and stages of a program in loop form, with the names that directives take.
-pub fn outline(program: &Program) -> String {
-    rewrite::outline::render(&rewrite::outline::outline(&program.body))
 }
 
 /// The program with its sizes fixed. It is type-checked, so that a faulty `step` is named at once.

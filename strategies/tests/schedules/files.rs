@@ -80,12 +80,10 @@ fn output(module: &Module, kind: &str, request: &str) -> Result<String, String> 
             Ok(error.to_string().lines().filter(says_something).collect::<Vec<_>>().join("\n"))
         }
         (Err(error), _) => Err(error.to_string()),
-        (Ok(scheduled), "error") => {
-            Err(format!("it was accepted:\n{}", strategies::outline(&scheduled.program)))
-        }
+        (Ok(scheduled), "error") => Err(format!("it was accepted:\n{}", scheduled.loops)),
         (Ok(scheduled), _) => {
             run(&program, &scheduled.program, &settings.sizes)?;
-            Ok(if kind == "trace" { scheduled.trace } else { strategies::outline(&scheduled.program) })
+            Ok(if kind == "trace" { scheduled.trace } else { scheduled.loops })
         }
     }
 }

@@ -64,7 +64,7 @@ fn both_sides_of_each_law_agree() {
 fn outcome(program: &str, strategy: &str) -> String {
     match apply(program, &format!("naive ; ({strategy})")) {
         Ok(scheduled) => {
-            format!("{}\n{}", scheduled.program.body.ty(), strategies::outline(&scheduled.program))
+            format!("{}\n{}", scheduled.program.body.ty(), scheduled.loops)
         }
         Err(error) if error.message().contains("does not end") => "endless".into(),
         Err(error) if error.message().contains("does not apply") => "failure".into(),
