@@ -8,8 +8,8 @@ use std::sync::Once;
 use melior::Context;
 use melior::diagnostic::Diagnostic;
 use melior::ir::attribute::StringAttribute;
-use melior::ir::operation::OperationLike;
-use melior::ir::{BlockLike, Module, OperationRef};
+use melior::ir::operation::{OperationLike, OperationMutLike, WalkOrder, WalkResult};
+use melior::ir::{Attribute, BlockLike, Module, OperationRef};
 use melior::pass::PassManager;
 use melior::utility::{parse_pass_pipeline, register_all_llvm_translations};
 use mlir_sys as sys;
@@ -67,6 +67,7 @@ pub fn to_llvm<'l>(
         }
         structure.run(&mut module).ok()?;
         check_signatures(&module)?;
+        steal_work(&mut module);
         rest.run(&mut module).ok()?;
         // SAFETY: both handles are live. The caller owns the result, which is null after a failure.
         unsafe {
@@ -97,6 +98,21 @@ fn check_signatures(module: &Module) -> Option<()> {
     // SAFETY: the location is live, and the message is a C string.
     unsafe { sys::mlirEmitError(function.location().to_raw(), message.as_ptr()) };
     None
+}
+
+/// Lets an idle thread take iterations from a busy one, as when another program shares its core. Each
+/// thread still starts on a contiguous share of its own.
+fn steal_work(module: &mut Module) {
+    module.as_operation_mut().walk_mut(WalkOrder::PreOrder, |mut operation| {
+        if operation.name().as_string_ref().as_str() == Ok("omp.wsloop") {
+            let context = operation.context();
+            // SAFETY: the context outlives its operations.
+            let dynamic = Attribute::parse(unsafe { context.to_ref() }, "#omp<schedulekind dynamic>");
+            operation
+                .set_attribute("schedule_kind", dynamic.expect("the dialect of the operation is loaded"));
+        }
+        WalkResult::Advance
+    });
 }
 
 fn top_level<'c, 'm>(module: &'m Module<'c>, name: &str) -> impl Iterator<Item = OperationRef<'c, 'm>> {

@@ -109,6 +109,10 @@ impl Translator {
             return self.fold(&fold, None, None, k);
         }
         match (prim, args) {
+            // A fold's accumulator is in memory already.
+            (Prim::ToMem(None), [value]) if matches!(value.as_prim(), Some((Prim::Fold(..), _))) => {
+                self.continuation(value, k)
+            }
             (Prim::ToMem(space), [value]) => self.store(value, *space, k),
             (Prim::Window { slots, reuse }, [first, rows]) => {
                 self.window(slots, *reuse, index(first)?, rows, k)

@@ -1,35 +1,64 @@
-//! Parallel loops. The body of each is a function of its own, in which the buffers are again known not
+//! Parallel loops. Each is cut into tasks, and a task is a function in which the buffers are again known not
 //! to alias, outer counters are affine symbols, and stack buffers belong to the thread.
 
 use std::collections::BTreeSet;
 
 use dpia::flat::{BufferId, Stmt};
-use rise::{Nat, Symbol};
+use rise::{Mode, Nat, Symbol};
 
 use crate::builder::{Compare, Type, Value};
 use crate::entry::{is_per_thread, slice_bytes};
 use crate::scope::Scope;
 use crate::visit::{self, Use};
 
+/// Enough for idle threads to even out the work, and few enough to cost nothing.
+const TASKS_PER_THREAD: i64 = 32;
+
 impl Scope<'_, '_> {
     pub fn parallel_loop(&self, index: &Symbol, start: &Nat, end: &Nat, body: &[Stmt]) {
         let b = self.b;
         let (buffers, variables) = self.captures(body);
+        let [first, last] = ["first", "end"].map(Symbol::fresh);
+        let (from, to) = (Nat::var(&first), Nat::var(&last));
+        let task = [Stmt::For {
+            index: index.clone(),
+            start: from,
+            end: to,
+            mode: Mode::Sequential,
+            body: body.into(),
+        }];
         b.when(b.compare(self.nat(start), Compare::Lt, self.nat(end)), || {
-            b.parallel_for(self.offset(start), self.offset(end), |counter| {
+            let count = b.binary("arith.subi", self.nat(end), self.nat(start));
+            let share = |parts| {
+                b.immediate(
+                    "arith.addi",
+                    b.binary("arith.divui", b.immediate("arith.subi", count, 1), parts),
+                    1,
+                )
+            };
+            let threads = self.unit.ask_openmp(b, "omp_get_max_threads");
+            let length = share(b.immediate("arith.muli", threads, TASKS_PER_THREAD));
+            b.parallel_for(b.index(0), b.to_index(share(length)), |counter| {
+                let done = b.binary("arith.muli", b.to_i64(counter), length);
+                let from = b.binary("arith.addi", self.nat(start), done);
+                let to = b.binary(
+                    "arith.addi",
+                    from,
+                    b.binary("arith.minui", length, b.binary("arith.subi", count, done)),
+                );
                 let arguments: Vec<Value> = (buffers.iter().map(|&buffer| self.pass(buffer)))
                     .chain(variables.iter().map(|name| self.variables[name].value))
-                    .chain([b.to_i64(counter)])
+                    .chain([from, to])
                     .collect();
                 let parameters: Vec<Type> = arguments.iter().map(|argument| argument.ty).collect();
                 let name = self.unit.parallel_body_name();
                 self.unit.define(&name, &parameters, |b, arguments| {
                     let (memrefs, scalars) = arguments.split_at(buffers.len());
                     let mut scope = Scope::new(self.unit, b, self.in_range(index, start, end).facts);
-                    let names = variables.iter().chain([index]);
+                    let names = variables.iter().chain([&first, &last]);
                     names.zip(scalars).for_each(|(name, &value)| scope.bind(name, value));
                     buffers.iter().zip(memrefs).for_each(|(&buffer, &value)| scope.receive(buffer, value));
-                    scope.function_body(body);
+                    scope.function_body(&task);
                     None
                 });
                 b.call(&name, &arguments, &[]);

@@ -28,6 +28,9 @@ pub fn simplify(term: &Term, context: &Context) -> Term {
         return sharing::simplify_let(&var, value, &body, context);
     }
     match term.node() {
+        Node::Prim(Prim::If, _) if let Some(guard) = term.as_guard() => {
+            context.facts.undecided(&guard).map_or(Term::literal(false), |open| Term::guard(&open))
+        }
         Node::Nat(value) => Term::nat(context.facts.simplify(value)),
         Node::Prim(Prim::If, args) => simplify_if(&simplify(&args[0], context), &args[1], &args[2], context),
         Node::Prim(Prim::Index, _) if !index_chain(term).1.is_empty() => {

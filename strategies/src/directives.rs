@@ -86,6 +86,7 @@ pub(crate) static DIRECTIVES: &[Directive] = &[
         rule: |c| schedule::tile_steps(c.term, c.name(0), &c.arguments.numbers, c.context),
     },
     Directive { name: "prefetch", params: &[Array, Loop, Number], rule: prefetch },
+    Directive { name: "prefetch", params: &[Array, Loop, Loop, Number], rule: prefetch },
     Directive { name: "stream", params: &[], rule: |c| schedule::stream(c.term, None, c.context) },
     Directive {
         name: "stream",
@@ -150,12 +151,6 @@ fn slide(call: &Call, reuse: Reuse) -> Rewritten {
 }
 
 fn prefetch(call: &Call) -> Rewritten {
-    schedule::prefetch(
-        call.term,
-        call.name(0),
-        call.name(1),
-        call.arguments.numbers[0],
-        call.inputs,
-        call.context,
-    )
+    let loops = [call.name(1), call.name(call.arguments.names.len() - 1)];
+    schedule::prefetch(call.term, call.name(0), loops, call.arguments.numbers[0], call.inputs, call.context)
 }

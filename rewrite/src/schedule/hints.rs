@@ -1,6 +1,6 @@
 //! Hints about memory. They wrap a term and leave its value alone.
 
-use rise::{Nat, Prim, Term, Var};
+use rise::{Loop, Nat, Prim, Term, Var};
 
 use super::bounds::span;
 use super::stage::{map_arrays, with_value};
@@ -13,27 +13,37 @@ const CACHE_LINE: usize = 64;
 /// The most cache lines that one iteration may ask for.
 const MAX_LINES: usize = 64;
 
-/// In each iteration of loop `at`, asks for what the iteration `distance` later reads of an array.
+/// In each iteration of loop `at`, asks for what it will read of an array when loop `along` is `distance`
+/// iterations further. That is `at` itself or a loop around it.
 pub fn prefetch(
     term: &Term,
     array: &str,
-    at: &str,
+    [at, along]: [&str; 2],
     distance: i64,
     inputs: &[Var],
     context: &Context,
 ) -> Rewritten {
+    let ask = |var: &Var, ahead: &Loop, body: &Term, context: &Context| {
+        if !body.mentions(&var.symbol) {
+            return Ok(body.clone());
+        }
+        let Some(lines) = lines(var, body, context) else {
+            refuse!(
+                "an iteration of `{at}` must read a fixed block of at most {MAX_LINES} cache lines of `{array}`"
+            );
+        };
+        let later = |index: &Nat| index.with(&ahead.var.symbol, &(ahead.index() + distance));
+        let each =
+            lines.iter().map(|position| var.term().at(&position.iter().map(later).collect::<Vec<_>>()));
+        Ok(each.rfold(body.clone(), |body, element| Term::prim(Prim::Prefetch, [element, body])))
+    };
     map_arrays(term, array, inputs, context, &mut |var, scope, context| {
-        map_loops(scope, at, context, &mut |site, context| {
-            site.map_body(context, |body, over, context| {
-                if !body.mentions(&var.symbol) {
-                    return Ok(body.clone());
-                }
-                let Some(lines) = lines(var, body, context) else {
-                    refuse!("an iteration of `{at}` must read a fixed block of at most {MAX_LINES} cache lines of `{array}`");
-                };
-                let later = |index: &Nat| index.with(&over.var.symbol, &(over.index() + distance));
-                let each = lines.iter().map(|position| var.term().at(&position.iter().map(later).collect::<Vec<_>>()));
-                Ok(each.rfold(body.clone(), |body, element| Term::prim(Prim::Prefetch, [element, body])))
+        map_loops(scope, along, context, &mut |site, context| {
+            site.map_body(context, |body, ahead, context| match at == along {
+                true => ask(var, ahead, body, context),
+                false => map_loops(body, at, context, &mut |site, context| {
+                    site.map_body(context, |body, _, context| ask(var, ahead, body, context))
+                }),
             })
         })
     })
