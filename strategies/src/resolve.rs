@@ -24,8 +24,8 @@ pub(crate) static LIBRARY: LazyLock<Module> = LazyLock::new(|| {
 });
 
 /// The names that are neither in a table nor defined in the strategy language.
-const OTHER_NAMES: [&str; 9] =
-    ["id", "fail", "naive", "auto", "argument", "ifElse", "mapNest", "atMost", "hasFold"];
+const OTHER_NAMES: [&str; 10] =
+    ["id", "fail", "naive", "auto", "oneOf", "argument", "ifElse", "mapNest", "atMost", "hasFold"];
 
 type Resolved<T> = Result<T, Diagnostic>;
 
@@ -301,10 +301,15 @@ impl<'d> Closure<'d> {
         Self { expr, scope: self.scope.clone() }
     }
 
-    /// What a parameter stands for; any other expression is itself.
+    /// What a parameter stands for, or the first alternative of an open choice. Any other expression is itself.
     fn followed(&self) -> Self {
-        let StrategyForm::Name(name) = &self.expr.form else { return self.clone() };
-        self.scope.param(name).unwrap_or_else(|| self.clone())
+        match &self.expr.form {
+            StrategyForm::Name(name) => self.scope.param(name).unwrap_or_else(|| self.clone()),
+            StrategyForm::Call(name, choices) if name == "oneOf" && !choices.is_empty() => {
+                self.part(&choices[0]).followed()
+            }
+            _ => self.clone(),
+        }
     }
 
     fn place(&self) -> Span {
@@ -313,9 +318,10 @@ impl<'d> Closure<'d> {
 
     /// A loop's or a stage's name. In `x.o`, the `x` may be a parameter.
     fn name(&self) -> Resolved<String> {
-        let StrategyForm::Name(name) = &self.expr.form else { return Err(self.expected("a name")) };
+        let this = self.followed();
+        let StrategyForm::Name(name) = &this.expr.form else { return Err(this.expected("a name")) };
         let (head, tail) = name.split_at(name.find('.').unwrap_or(name.len()));
-        Ok(self.scope.param(head).map_or(Ok(head.into()), |passed| passed.name())? + tail)
+        Ok(this.scope.param(head).map_or(Ok(head.into()), |passed| passed.name())? + tail)
     }
 
     fn names(&self) -> Resolved<Vec<String>> {

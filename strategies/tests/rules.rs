@@ -103,7 +103,7 @@ fn every_built_in_rule_can_be_called() {
 
 #[test]
 fn loops_keep_their_names() {
-    let outline = |spec| strategies::outline(&run(TIDY, spec, FloatMode::Relaxed, true).unwrap().program);
+    let outline = |spec| run(TIDY, spec, FloatMode::Relaxed, true).unwrap().loops;
     assert_eq!(outline("normalize(mapFusion)"), outline("naive"));
     assert_eq!(steps(TIDY, "splitJoin(4) ; unroll(b)"), ["splitJoin(4)", "unroll(b)"]);
 }
@@ -115,7 +115,7 @@ fn classic_rules_reach_the_loop_form() {
     assert_eq!(steps(product, "splitReduce(4) ; topDown(mapPar)").len(), 2);
     assert_eq!(steps(product, "topDown(vectorizeMap(4)) ; argument(toMem)").len(), 2);
     let tiled = "normalize(mapFusion) ; splitJoin(4) ; argument(function(body(mapVec)) ; mapPar)";
-    let outline = strategies::outline(&run(TIDY, tiled, FloatMode::Relaxed, true).unwrap().program);
+    let outline = run(TIDY, tiled, FloatMode::Relaxed, true).unwrap().loops;
     assert_eq!(outline, "for n < 2 parallel\n  for b < 4 vectorised\n");
 }
 

@@ -47,8 +47,8 @@ fn register_backends() {
         let config = InitializationConfig { disassembler: false, ..Default::default() };
         Target::initialize_x86(&config);
         Target::initialize_aarch64(&config);
-        // Skylake and its successors decode a loop slowly if its jump touches a 32-byte boundary, which
-        // cost a register tile a fifth of its speed. The padding that avoids this is harmless elsewhere.
+        // Skylake and its successors decode a loop slowly if its jump touches a 32-byte boundary.
+        // The padding that avoids this is harmless elsewhere.
         let arguments = [c"risec".as_ptr(), c"-x86-branches-within-32B-boundaries".as_ptr()];
         // SAFETY: the arguments are static C strings, and `Once` keeps this from racing on LLVM's options.
         unsafe {

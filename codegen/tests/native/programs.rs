@@ -14,10 +14,10 @@ func.func @entry(%a: f32, %xs: memref<1000xf32> {llvm.noalias}, %ys: memref<1000
   return %ok : i32
 }"#;
 
-/// `out[i] = i * i + table[i % 2]` and `who[i] = ` the thread's number, in parallel over 64 elements.
+/// `out[i] = i * i + table[i % 2]` and `team[i] = ` the number of threads, in parallel over 64 elements.
 pub const PARALLEL: &str = r#"
 memref.global constant @table : memref<2xi64> = dense<[100, 200]>
-func.func private @omp_get_thread_num() -> i32
+func.func private @omp_get_num_threads() -> i32
 func.func private @body(%i: index, %out: memref<64xi64> {llvm.noalias}) attributes {passthrough = ["noinline"]} {
   %two = arith.constant 2 : index
   %table = memref.get_global @table : memref<2xi64>
@@ -29,7 +29,7 @@ func.func private @body(%i: index, %out: memref<64xi64> {llvm.noalias}) attribut
   memref.store %sum, %out[%i] : memref<64xi64>
   return
 }
-func.func @entry(%out: memref<64xi64>, %who: memref<64xi32>) -> i32 {
+func.func @entry(%out: memref<64xi64>, %team: memref<64xi32>) -> i32 {
   %zero = arith.constant 0 : index
   %one = arith.constant 1 : index
   %end = arith.constant 64 : index
@@ -37,8 +37,8 @@ func.func @entry(%out: memref<64xi64>, %who: memref<64xi32>) -> i32 {
     affine.for %again = 0 to 2 {
       func.call @body(%i, %out) : (index, memref<64xi64>) -> ()
     }
-    %thread = func.call @omp_get_thread_num() : () -> i32
-    memref.store %thread, %who[%i] : memref<64xi32>
+    %threads = func.call @omp_get_num_threads() : () -> i32
+    memref.store %threads, %team[%i] : memref<64xi32>
   }
   %ok = arith.constant 0 : i32
   return %ok : i32

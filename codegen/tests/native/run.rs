@@ -1,6 +1,5 @@
 //! Loaded kernels compute the right values.
 
-use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::{array, thread};
 
@@ -105,7 +104,7 @@ fn a_parallel_loop_uses_the_threads_it_is_given() {
         kernel.set_threads(NonZeroUsize::new(threads).unwrap());
         assert_eq!(kernel.threads(), threads);
         assert_eq!(run_parallel(&kernel), threads);
-        assert_eq!(run_parallel(&untouched), default.min(64));
+        assert_eq!(run_parallel(&untouched), default);
     }
 }
 
@@ -124,11 +123,12 @@ fn threads_compile_share_and_drop_kernels_at_once() {
     });
 }
 
-/// Checks the results, and returns how many threads took part.
+/// Checks the results, and returns how many threads shared the loop. One may steal all the work.
 fn run_parallel(kernel: &Kernel) -> usize {
-    let (mut out, mut who) = ([0i64; 64], [0i32; 64]);
+    let (mut out, mut team) = ([0i64; 64], [0i32; 64]);
     // SAFETY: the arguments have the entry's types.
-    assert_eq!(unsafe { kernel.call(&[slot(&mut out), slot(&mut who)]) }, 0);
+    assert_eq!(unsafe { kernel.call(&[slot(&mut out), slot(&mut team)]) }, 0);
     assert_eq!(out, array::from_fn(|i| (i * i + [100, 200][i % 2]) as i64));
-    BTreeSet::from(who).len()
+    assert_eq!(team, [team[0]; 64]);
+    team[0] as usize
 }

@@ -11,12 +11,14 @@
 //! `swap` needs an associative and commutative operator, and `hoist` an `x` without `i`. `lift` is also
 //! used from right to left, where each element of the step reads only its own part of `A`.
 
-use rise::{Fold, Layout, Loop, Nat, Nest, Prim, Step, Term, Type, Var};
+use std::collections::HashSet;
+
+use rise::{Fold, Layout, Loop, Mode, Nat, Nest, Prim, Step, Term, Type, Var};
 
 use super::operator::Operator;
 use super::split::directly_inside;
 use crate::labels::{Namer, is_named};
-use crate::outline::{loop_paths, outermost_loops};
+use crate::outline::{Item, all_items, loop_paths, outermost_loops, outline};
 use crate::reads::map_reads;
 use crate::terms::{bind, stored, tabulate, to_mem, unschedule};
 use crate::{Context, Rewritten, refuse, simplify};
@@ -43,9 +45,15 @@ pub fn reorder(term: &Term, names: &[&str], context: &Context) -> Rewritten {
     exchange_all(term, &|outer, inner| rank(inner).is_some() && rank(inner) < rank(outer), context)
 }
 
-/// Moves a loop inside every loop that it holds.
+/// Moves a loop inside the loops that it holds, as far as those that are unrolled or vectorised.
 pub fn sink(term: &Term, name: &str, context: &Context) -> Rewritten {
-    exchange_all(term, &|outer, inner| outer == name && inner != name, context)
+    let items = outline(term);
+    let loops = all_items(&items).into_iter().filter_map(Item::as_loop);
+    let expanded: HashSet<&str> = loops
+        .filter(|over| matches!(over.schedule.mode, Mode::Unrolled | Mode::Vector))
+        .map(Loop::name)
+        .collect();
+    exchange_all(term, &|outer, inner| outer == name && inner != name && !expanded.contains(inner), context)
 }
 
 /// Says of a loop and one directly inside it whether they should change places.
