@@ -2,6 +2,7 @@
 """Time risec and its peers side by side."""
 
 import argparse
+import itertools
 import os
 import signal
 import sys
@@ -16,10 +17,10 @@ import limits
 import peers
 import report
 from model import Case
+from peers.risec import FIXED, HOST, OPEN
 from results import LIMIT, RISEC, Entry, Result
 from worker import Contestant, Worker, WorkerError, configure
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 TURN_S = 0.05  # a contestant's time in one round
 BUDGET_S = 2.0  # a slow contestant sits out once it has used this much
 
@@ -32,10 +33,15 @@ def recording_failure(entry: Entry) -> Iterator[None]:
         entry.failure, entry.times = str(error), []
 
 
-def relative_error(output: np.ndarray, reference: np.ndarray, limit: float) -> float:
-    """Raises WorkerError unless `output` is within `limit` of `reference`."""
-    if output.shape != reference.shape or output.dtype != np.float32:
+def relative_error(output: np.ndarray, reference: np.ndarray, case: Case) -> float:
+    """Raises WorkerError unless `output` is within the case's tolerance of `reference`."""
+    if output.shape != reference.shape or output.dtype != case.output_type:
         raise WorkerError(f"wrong output type: {output.dtype}{list(output.shape)}")
+    if output.dtype.kind != "f":
+        if wrong := np.count_nonzero(output != reference):
+            raise WorkerError(f"wrong output: {wrong} of {output.size} elements differ")
+        return 0.0
+    limit = case.tolerance
     error = float(np.abs(output - reference).max() / (np.abs(reference).max() or 1))
     if not error <= limit:  # also catches NaN, which marks unwritten elements
         raise WorkerError(f"wrong output: error {error:.1e}, tolerance {limit:.1e}")
@@ -49,7 +55,7 @@ def race(case: Case, field: Sequence[Contestant], args: argparse.Namespace) -> R
 
     def verify(entry: Entry, worker: Worker) -> None:
         if entry.tool != LIMIT and not entry.failure:
-            entry.error = relative_error(worker.output(), reference, case.tolerance)
+            entry.error = relative_error(worker.output(), reference, case)
 
     with ExitStack() as stack:
         for who in field:
@@ -88,9 +94,11 @@ def contestants(case: Case, args: argparse.Namespace) -> list[Contestant]:
         if selected(name, args.peers)
     ]
     if args.risec:
-        for strategy in dict.fromkeys(args.strategy or ["auto"]):
-            arguments = (args.risec, str(args.programs), strategy)
-            field.append(Contestant(f"{RISEC}:{strategy}", "peers.risec", arguments))
+        variants = itertools.product(args.strategy or ["auto"], args.sizes, args.target)
+        for strategy, sizes, target in dict.fromkeys(variants):
+            label = ",".join([strategy, *(word for word in (sizes, target) if word not in (FIXED, HOST))])
+            arguments = (args.risec, str(args.programs or case.folder), strategy, sizes, target)
+            field.append(Contestant(f"{RISEC}:{label}", "peers.risec", arguments))
     probes = [Contestant(f"{LIMIT}:{p}", "limits", (p,)) for p in limits.PROBES]
     return field + probes
 
@@ -99,10 +107,17 @@ def parse_arguments() -> tuple[argparse.Namespace, Mapping[str, Case]]:
     cpus = len(os.sched_getaffinity(0))
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("names", nargs="*", metavar="CASE", help="default: all")
+    add(
+        "names",
+        nargs="*",
+        metavar="CASE",
+        help=f"cases, or the sets {', '.join(cases.SETS)}; default: standard",
+    )
     add("--risec", metavar="PATH", help="the compiler; without it only peers run")
     add("--strategy", nargs="+", action="extend", metavar="NAME", help="default: auto")
-    add("--programs", type=Path, default=EXAMPLES, metavar="DIR", help="holds STEM.rise; default: examples/")
+    add("--sizes", nargs="+", choices=(FIXED, OPEN), default=[FIXED], help="open: left to run time")
+    add("--target", nargs="+", default=[HOST], metavar="T", help="passed to risec; default: cpu")
+    add("--programs", type=Path, metavar="DIR", help="holds STEM.rise; default: each case's own folder")
     add("--peers", type=lambda s: s.split(","), metavar="A,B", help="default: all")
     add("--cases", type=Path, action="append", default=[], metavar="FILE.py")
     add("--threads", type=int, default=cpus, metavar="N", help="default: %(default)s")
@@ -115,8 +130,9 @@ def parse_arguments() -> tuple[argparse.Namespace, Mapping[str, Case]]:
     if missing := [str(file) for file in args.cases if not file.is_file()]:
         parser.error(f"no such file: {', '.join(missing)}")
     known = cases.load(args.cases)
+    args.names = cases.expand(args.names, known)
     if unknown := set(args.names) - set(known):
-        parser.error(f"unknown cases {sorted(unknown)}; choose from {list(known)}")
+        parser.error(f"unknown cases {sorted(unknown)}; choose from {[*cases.SETS, *known]}")
     names = {*peers.MODULES, *(name for c in known.values() for name in c.peers)}
     if unknown := {p for p in args.peers or [] if not any(selected(n, [p]) for n in names)}:
         parser.error(f"unknown peers {sorted(unknown)}; choose from {sorted(names)}")
@@ -128,7 +144,7 @@ def main() -> int:
     configure(args.threads)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # unwind, ending the workers
     results = []
-    for name in dict.fromkeys(args.names or known):
+    for name in args.names:
         print(f"racing {name}", file=sys.stderr)
         results.append(race(known[name], contestants(known[name], args), args))
     print(f"{args.threads} threads; speed is relative to each case's best peer\n")

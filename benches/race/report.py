@@ -10,6 +10,8 @@ from results import LIMIT, RISEC, Entry, Result
 
 Row = list[str]
 
+MAX_COLUMNS = 10  # beside the labels; a wider table is cut into blocks
+
 
 def table(results: Sequence[Result]) -> str:
     entries = [entry for result in results for entry in result.entries]
@@ -63,7 +65,15 @@ def table(results: Sequence[Result]) -> str:
         ["compile time, s"],
         *map(compile_row, names),
     ]
-    return "\n".join([*align(rows), "", *footnotes(results)])
+    lines = [line for block in blocks(rows, len(results)) for line in [*align(block), ""]]
+    return "\n".join([*lines, *footnotes(results)])
+
+
+def blocks(rows: Sequence[Row], cases: int) -> list[list[Row]]:
+    """Each block repeats the labels. The last also has the means, which are over all cases."""
+    starts = range(1, cases + 1, MAX_COLUMNS)
+    stops = [*starts[1:], None]
+    return [[row[:1] + row[a:b] for row in rows] for a, b in zip(starts, stops, strict=True)]
 
 
 def milliseconds(entry: Entry | None) -> str | None:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 import cases
-from model import Job, Kernel, aligned
+from model import Job, Kernel, aligned, poison
 
 TIMEOUT_S = 300
 MIN_CALLS = 3
@@ -64,7 +64,7 @@ def serve(pipe: Connection, who: Contestant, name: str, files: Sequence[Path], t
     """Build, then answer requests: a duration with timings, None with the output."""
     try:
         case = cases.load(files)[name]
-        job = Job(case, case.inputs(), aligned(case.output_shape), threads)
+        job = Job(case, case.inputs(), aligned(case.output_shape, case.output_type), threads)
         build = case.peers.get(who.name)
         if build is None and who.module:
             build = importlib.import_module(who.module).build
@@ -76,7 +76,7 @@ def serve(pipe: Connection, who: Contestant, name: str, files: Sequence[Path], t
             if (seconds := pipe.recv()) is not None:
                 pipe.send(time_calls(kernel, seconds))
             else:
-                job.out.fill(np.nan)
+                poison(job.out)
                 kernel.run()
                 pipe.send(np.asarray(kernel.fetch() if kernel.fetch else job.out))
     except Exception as error:  # noqa: BLE001 - any failure becomes a table entry

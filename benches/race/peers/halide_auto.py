@@ -8,28 +8,19 @@ import halide as hl
 
 import cases
 from model import Job, Kernel
+from peers import halide_wide
 from peers.halide_common import (
     TARGET,
     Sizes,
     compile_kernel,
     define,
     fix_layout,
+    largest,
     parameters,
+    total,
 )
 
 x, y, z = hl.vars("x y z")
-
-
-def total(args: list[hl.Var], term: hl.Expr) -> hl.Func:
-    f = define(args, hl.f32(0))
-    f[args] += term
-    return f
-
-
-def largest(args: list[hl.Var], term: hl.Expr) -> hl.Func:
-    f = define(args, hl.Float(32).min())
-    f[args] = hl.max(f[args], term)
-    return f
 
 
 def matmul(size: Sizes, a: hl.ImageParam, b: hl.ImageParam) -> hl.Func:
@@ -95,9 +86,8 @@ def heat(size: Sizes, initial: hl.ImageParam) -> hl.Func:
     return u
 
 
-ALGORITHMS: dict[str, Callable[..., hl.Func]] = {
-    f.__name__: f for f in (matmul, gemv, blur, harris, conv, softmax, attention, heat)
-}
+STANDARD: list[Callable[..., hl.Func]] = [matmul, gemv, blur, harris, conv, softmax, attention, heat]
+ALGORITHMS = {f.__name__: f for f in STANDARD + halide_wide.ALGORITHMS}
 
 
 def autoschedule(job: Job, algorithm: Callable[..., hl.Func]) -> Kernel:

@@ -17,6 +17,23 @@ def define(args: Sequence[hl.Var], value: hl.Expr | tuple[hl.Expr, ...]) -> hl.F
     return f
 
 
+def type_of(term: hl.Expr) -> hl.Type:
+    """Adding zero makes an expression of a bare call, which has no `type`."""
+    return (term + 0).type()
+
+
+def total(args: list[hl.Var], term: hl.Expr) -> hl.Func:
+    f = define(args, hl.cast(type_of(term), 0))
+    f[args] += term
+    return f
+
+
+def largest(args: list[hl.Var], term: hl.Expr) -> hl.Func:
+    f = define(args, type_of(term).min())
+    f[args] = hl.max(f[args], term)
+    return f
+
+
 def fix_layout(param: hl.OutputImageParam, array: Array) -> None:
     """Make shape, strides and alignment compile-time facts, as they are for risec."""
     param.set_host_alignment(64)
@@ -28,7 +45,7 @@ def fix_layout(param: hl.OutputImageParam, array: Array) -> None:
 def parameters(job: Job) -> list[hl.ImageParam]:
     params = []
     for i, array in enumerate(job.inputs):
-        params.append(hl.ImageParam(hl.Float(32), array.ndim, f"input{i}"))
+        params.append(hl.ImageParam(hl.Buffer(array).type(), array.ndim, f"input{i}"))
         fix_layout(params[-1], array)
     return params
 

@@ -6,8 +6,7 @@ import halide as hl
 
 import cases
 from model import Job, Kernel
-from peers.halide_auto import largest, total
-from peers.halide_common import TARGET, Sizes, compile_kernel, define, parameters
+from peers.halide_common import TARGET, Sizes, compile_kernel, define, largest, parameters, total
 
 LANES = TARGET.natural_vector_size(hl.Float(32))
 REGISTERS = 16 if TARGET.arch == hl.TargetArch.X86 and LANES < 16 else 32
