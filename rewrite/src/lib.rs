@@ -14,5 +14,5 @@ mod terms;
 
 pub use context::{Context, Refusal, Rewritten};
 pub use loop_form::{to_loop_form, without_vectors};
-pub use rule::Rule;
+pub use rule::{Rule, check_laws};
 pub use simplify::simplify;

@@ -4,6 +4,7 @@ mod build;
 mod check;
 mod classic;
 mod equation;
+mod laws;
 mod lets;
 mod matcher;
 mod native;
@@ -17,6 +18,7 @@ use rise::{Diagnostic, Module, Program, RuleDef, Term};
 
 use crate::{Context, Rewritten, refuse};
 use equation::Equation;
+pub use laws::check_laws;
 
 /// A rewrite that keeps a term's type and meaning. Cloning is cheap.
 #[derive(Clone)]
@@ -32,12 +34,13 @@ impl Rule {
     /// The user's rule, unless it is ill-formed or the interpreter finds a counterexample.
     pub fn checked(definition: &RuleDef) -> Result<Self, Diagnostic> {
         let mut equation = Equation::new(definition)?;
-        equation.rounding = check::check(definition)?;
+        equation.rounding = check::check(definition, check::Claim::Rule)?;
         Ok(Self(Kind::Equation(equation.into())))
     }
 
-    /// All of a module's rules, each [checked](Self::checked).
+    /// All of a module's rules, each [checked](Self::checked). Its `associative def`s are tried too.
     pub fn all_checked(module: &Module) -> Result<Vec<Self>, Diagnostic> {
+        module.declarations().iter().try_for_each(laws::check_declaration)?;
         module.rules().iter().map(Self::checked).collect()
     }
 

@@ -14,7 +14,7 @@ use std::rc::Rc;
 use crate::checked::{Code, Def, Pattern, Static};
 use crate::need::Need;
 use crate::{Condition, Diagnostic, Nat, Prim, Span, Symbol, Term, Type, Var, limits};
-pub use entry::{program, rule};
+pub use entry::{declaration, program, rule};
 use env::Env;
 pub use primitive::parameter_types;
 use tree::{Binding, Tree};

@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 use crate::checked::Def;
 use crate::infer::{self, Context};
 use crate::syntax::{self, Item};
-use crate::{Diagnostic, Program, RuleDef, Span, StrategyDef, elaborate, limits};
+use crate::{Declaration, Diagnostic, Program, RuleDef, Span, StrategyDef, elaborate, limits};
 
 /// The compiler recurses over a program, so one that nests thousands of levels needs a large stack.
 #[derive(Clone)]
@@ -19,6 +19,7 @@ pub struct Module {
     defs: Vec<Named>,
     /// The file's own `main`, else its last definition, else likewise among the imports.
     default_entry: Option<Arc<Def>>,
+    declarations: Vec<Declaration>,
     rules: Vec<RuleDef>,
     strategies: Vec<StrategyDef>,
 }
@@ -66,6 +67,11 @@ impl Module {
         self.default_entry.is_some()
     }
 
+    /// The `associative def`s, with those of imported files.
+    pub fn declarations(&self) -> &[Declaration] {
+        &self.declarations
+    }
+
     /// In order, with those of imported files where the import stands.
     pub fn rules(&self) -> &[RuleDef] {
         &self.rules
@@ -83,6 +89,7 @@ struct Loader {
     loaded: HashMap<PathBuf, Vec<Named>>,
     /// The files being loaded, each imported by the one before, with their names in errors.
     loading: Vec<(PathBuf, String)>,
+    declarations: Vec<Declaration>,
     rules: Vec<RuleDef>,
     strategies: Vec<StrategyDef>,
 }
@@ -95,7 +102,14 @@ impl Loader {
             main.or_else(|| candidates.next_back()).map(|(_, def)| def.clone())
         };
         let default_entry = entry(true).or_else(|| entry(false));
-        Module { name: name.into(), defs, default_entry, rules: self.rules, strategies: self.strategies }
+        Module {
+            name: name.into(),
+            defs,
+            default_entry,
+            declarations: self.declarations,
+            rules: self.rules,
+            strategies: self.strategies,
+        }
     }
 
     /// The definitions that a file makes visible.
@@ -130,7 +144,12 @@ impl Loader {
             let context = Context { visible: &visible, later: &items[position + 1..], in_prelude, is_rule };
             let mut new = Vec::new();
             match item {
-                Item::Def(def) => new.push((def.name.clone(), Arc::new(infer::infer(def, &context)?))),
+                Item::Def(def) => {
+                    let checked = infer::infer(def, &context)?;
+                    self.declarations
+                        .extend(def.is_operator.then(|| elaborate::declaration(&checked)).flatten());
+                    new.push((def.name.clone(), Arc::new(checked)));
+                }
                 Item::Rule(rule) => self.rules.push(elaborate::rule(&infer::infer(rule, &context)?)?),
                 Item::Strategy(strategy) => self.strategies.push(strategy.clone()),
                 Item::Import(path, span) => {

@@ -40,6 +40,8 @@ pub enum Prim {
     While,
     /// `[f, dest, pairs]`
     ReduceByIndex,
+    /// `[f, a, b]`: `f(a, b)`, for an `f: t -> t -> t` that is declared to obey these laws.
+    Combine(Laws),
 
     /// `[xs, ys]`
     Zip,
@@ -120,6 +122,13 @@ pub enum Grouping {
     Left,
 }
 
+/// What is declared of an operator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Laws {
+    Associative,
+    AssociativeCommutative,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AddressSpace {
     Global,
@@ -134,6 +143,16 @@ pub enum Reuse {
     Circular,
     /// `rotateValues`: they move down, so that they can live in registers.
     Rotate,
+}
+
+impl Laws {
+    /// The name of [`Prim::Combine`] in source.
+    pub fn name(self) -> &'static str {
+        match self {
+            Laws::Associative => "associative",
+            Laws::AssociativeCommutative => "associativeCommutative",
+        }
+    }
 }
 
 impl Prim {
@@ -169,9 +188,9 @@ impl Prim {
         Some(match (self, args) {
             (Op(op), [a, ..]) if args.len() == op.arity() => operation_type(*op, a)?,
             (If, [_, x, _]) | (Update, [x, _, _, ..]) | (Prefetch, [_, x]) => (*x).clone(),
-            (Iterate(_), [_, x]) | (While, [_, _, x]) | (Reduce(_) | ReduceByIndex, [_, x, _]) => {
-                (*x).clone()
-            }
+            (Iterate(_), [_, x])
+            | (While, [_, _, x])
+            | (Reduce(_) | ReduceByIndex | Combine(_), [_, x, _]) => (*x).clone(),
             (ToMem(_) | Stream | Reverse, [x]) | (Fold(..), [x, _]) => (*x).clone(),
             (Let, [_, f]) | (Apply, [f, _]) => f.as_function()?.1.clone(),
             (Pair, [a, b]) => Type::tuple((*a).clone(), (*b).clone()),

@@ -4,6 +4,7 @@ mod arrays;
 mod coverage;
 mod generator;
 mod loops;
+mod operators;
 mod scalars;
 mod terms;
 

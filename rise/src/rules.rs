@@ -22,6 +22,20 @@ pub struct RuleDef {
     pub needs: Vec<Condition>,
 }
 
+/// An `associative def`, applied to variables.
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    pub name: String,
+    pub span: Span,
+    /// Those that may be free in the term.
+    pub params: Vec<Var>,
+    pub sizes: Vec<Symbol>,
+    pub types: Vec<Symbol>,
+    pub assumes: Vec<Condition>,
+    /// It holds the [`crate::Prim::Combine`] that states the laws.
+    pub term: Term,
+}
+
 /// A parsed `strategy`. Its names are not resolved yet.
 #[derive(Clone, Debug)]
 pub struct StrategyDef {

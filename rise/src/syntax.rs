@@ -16,6 +16,9 @@ use crate::{Diagnostic, Op, Span, StrategyDef, StrategyExpr};
 pub use lexer::{KEYWORDS, is_name_part, is_name_start};
 pub use number::Number;
 
+/// In front of a name that the parser itself writes, so that it can only mean the built-in.
+pub const UNSHADOWED: char = ' ';
+
 pub enum Item {
     Def(Definition),
     Rule(Definition),
@@ -29,6 +32,8 @@ pub struct Definition {
     pub span: Span,
     /// Each is a name with an ascribed kind.
     pub implicit: Vec<Expr>,
+    /// Whether it is an `associative def`. Its body then says so too, as a primitive.
+    pub is_operator: bool,
     pub body: Expr,
 }
 

@@ -102,6 +102,7 @@ impl<'p> Checker<'p> {
                 }
                 self.step(f, &[z, array(xs)?.1], z)
             }
+            (Combine(_), [f, a, b]) => self.same(a, b).and(self.step(f, &[a, b], a)),
             (Iterate(_), [f, x]) => self.step(f, &[x], x),
             (While, [test, f, x]) => self.step(test, &[x], &Type::BOOL).and(self.step(f, &[x], x)),
             (ReduceByIndex, [f, dest, pairs]) => {

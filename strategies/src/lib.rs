@@ -73,6 +73,7 @@ impl<'m> Strategy<'m> {
     /// Rewrites the program, lowers what is still high-level, and fixes the sizes.
     pub fn apply(&self, program: &Program, settings: &Settings) -> Result<Scheduled, Diagnostic> {
         program.check_sizes(&settings.sizes).map_err(Diagnostic::new)?;
+        rewrite::check_laws(program)?;
         let plan = self.plan(program, settings)?;
 
         let context = Context::new(program, settings.floats, &settings.sizes);

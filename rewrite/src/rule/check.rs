@@ -13,7 +13,7 @@ use rise::{Diagnostic, Program, RuleDef, Sizes, Tensor, Tolerance, compare};
 use super::equation::Rounding;
 use super::walk::{holds_floats, may_not_end};
 use instance::{Instance, Sampler};
-use values::{Draw, RANGES};
+use values::{Draw, RANGES, Range};
 
 const SEED: u64 = 0x5eed;
 /// How many choices of types, sizes and functions are tried, and how many may be drawn to get them.
@@ -30,10 +30,19 @@ const WHILE_STEPS: u64 = 4000;
 /// A right side has ended by when it has taken this many times the steps that the left side could.
 const PATIENCE: u64 = 20;
 
+/// What an equation stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Claim {
+    Rule,
+    /// A property of an operator, such as "associative", and the two sides in words. It is claimed only
+    /// for finite floats.
+    Law(&'static str, [&'static str; 2]),
+}
+
 /// Where the rule changes rounding, or a counterexample.
-pub(super) fn check(rule: &RuleDef) -> Result<Rounding, Diagnostic> {
+pub(super) fn check(rule: &RuleDef, claim: Claim) -> Result<Rounding, Diagnostic> {
     let (sampler, mut rng) = (Sampler::new(rule), ChaCha8Rng::seed_from_u64(SEED));
-    let mut checker = Checker { rule, steps: 0, trials: 0, rounding: Rounding::Nowhere };
+    let mut checker = Checker { rule, claim, steps: 0, trials: 0, rounding: Rounding::Nowhere };
     let (mut instances, mut obstacle) =
         (0, "its left side has no value that the interpreter can compute in time");
     for draw in 0..DRAWS {
@@ -49,7 +58,8 @@ pub(super) fn check(rule: &RuleDef) -> Result<Rounding, Diagnostic> {
             Err(_) => continue,
         };
         instances += 1;
-        for range in RANGES.repeat(if checker.steps < EASY_STEPS { ROUNDS } else { 1 }) {
+        let ranges = if claim == Claim::Rule { &RANGES[..] } else { &[Range::Small, Range::Wide] };
+        for range in ranges.repeat(if checker.steps < EASY_STEPS { ROUNDS } else { 1 }) {
             let draw = Draw { range, literals: &sampler.literals };
             if let Some(inputs) = draw.inputs(&instance.sides[0], &mut rng) {
                 checker.trial(&instance, &inputs, &draw)?;
@@ -57,7 +67,8 @@ pub(super) fn check(rule: &RuleDef) -> Result<Rounding, Diagnostic> {
         }
     }
     if checker.trials == 0 {
-        let message = format!("rule `{}` cannot be checked: no instance of it could be tried", rule.name);
+        let noun = if claim == Claim::Rule { "rule" } else { "operator" };
+        let message = format!("{noun} `{}` cannot be checked: no instance of it could be tried", rule.name);
         return Err(Diagnostic::new(message).at(&rule.span).note(obstacle));
     }
     Ok(checker.rounding)
@@ -72,6 +83,7 @@ pub(super) fn example(rule: &RuleDef, rng: &mut impl Rng) -> Option<(Program, Si
 
 struct Checker<'r> {
     rule: &'r RuleDef,
+    claim: Claim,
     steps: u64,
     /// How often the two sides have been compared.
     trials: usize,
@@ -82,12 +94,16 @@ impl Checker<'_> {
     fn trial(&mut self, instance: &Instance, inputs: &[Tensor], draw: &Draw) -> Result<(), Diagnostic> {
         self.steps += inputs.iter().map(|input| input.len() as u64).sum::<u64>();
         let Some((left, right)) = self.run(&instance.sides, inputs) else { return Ok(()) };
+        let mut results = left.iter().chain(right.iter().flatten()).flat_map(Tensor::scalars);
+        if self.claim != Claim::Rule && results.any(|x| !x.to_float().is_finite()) {
+            return Ok(());
+        }
         self.trials += 1;
         if right.as_ref().is_ok_and(|right| compare(&left, right, Tolerance::EXACT).is_ok()) {
             return Ok(());
         }
         if !floats::only_rounding_differs(self, instance, inputs, draw) {
-            return Err(report::counterexample(self.rule, instance, inputs, &left, &right));
+            return Err(report::counterexample(self.rule, self.claim, instance, inputs, &left, &right));
         }
         let by_type = instance.choice.types.values().any(holds_floats);
         self.rounding =

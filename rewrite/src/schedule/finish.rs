@@ -1,9 +1,11 @@
-//! The last rewrites, once the sizes are in: tails are peeled, and unrolled scalar folds expanded.
+//! The last rewrites, once the sizes are in: tails are peeled, and unrolled scalar folds and declared
+//! operators expanded.
 
 use rise::{Facts, Fold, Loop, Mode, Nat, Nest, Prim, Tail, Term};
 
 use super::bounds::interval;
 use crate::reads::IndexRange;
+use crate::terms::apply;
 use crate::{Context, simplify};
 
 /// An unrolled fold that would grow past this many nodes is left for the translation to unroll.
@@ -15,6 +17,9 @@ pub fn finish(term: &Term, context: &Context) -> Term {
 
 fn expand(term: &Term, context: &Context) -> Term {
     let term = context.map(term, expand);
+    if let Some((Prim::Combine(_), [f, a, b])) = term.as_prim() {
+        return apply(&apply(f, a.clone()), b.clone());
+    }
     if let Some(mut nest) = Nest::open(&term) {
         nest.body = coarsen(&nest).unwrap_or(nest.body);
         while let Some(at) = nest.loops.iter().rposition(|over| over.schedule.tail == Tail::Peel) {

@@ -64,6 +64,9 @@ impl Raiser<'_> {
         if let Some((Prim::While | Prim::Window { .. }, _)) = term.as_prim() {
             refuse!("`{name}` is inside a `while` or a sliding window");
         }
+        if matches!(term.as_prim(), Some((Prim::Combine(_), [f, ..])) if f.binds(name)) {
+            refuse!("`{name}` is inside a declared operator");
+        }
         let mut lets = Vec::new();
         let rest = term.try_map_children(|child, _| {
             self.raise(child).map(|(more, rest)| {

@@ -140,6 +140,9 @@ impl Round<'_> {
             Some((Prim::Window { .. } | Prim::While, _)) | None => {
                 refuse!("`{inner}` is in a `while` or a sliding window, which `{name}` cannot enter")
             }
+            Some((Prim::Combine(_), [f, ..])) if f.binds(inner) => {
+                refuse!("`{inner}` is in a declared operator, which `{name}` cannot enter")
+            }
             Some(_) => {
                 let (result, value, rest) = name_operand(body, inner);
                 distribute(over, &self.namer.unique(&format!("{inner}.result")), &result, &value, &rest)

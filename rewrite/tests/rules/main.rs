@@ -2,5 +2,6 @@
 
 mod checking;
 mod classic;
+mod laws;
 mod matching;
 mod support;

@@ -6,7 +6,9 @@ use super::{Elaborated, Elaborator, Env, Tree, Value};
 use crate::checked::{Code, Def, Implicit, Pattern, Static};
 use crate::infer::{Kind, Requirement, Ty};
 use crate::need::{self, Need};
-use crate::{Condition, Diagnostic, Facts, Nat, Program, RuleDef, Span, Symbol, Term, Type, Var};
+use crate::{
+    Condition, Declaration, Diagnostic, Facts, Nat, Program, RuleDef, Span, Symbol, Term, Type, Var,
+};
 
 pub fn program(def: &Def) -> Elaborated<Program> {
     let mut interface = Interface::new(def, false)?;
@@ -23,6 +25,25 @@ pub fn program(def: &Def) -> Elaborated<Program> {
             .note(cause)
     })?;
     Ok(program)
+}
+
+/// `None` if the operator has a meaning only at the types of a call, as one with literals of any type.
+pub fn declaration(def: &Def) -> Option<Declaration> {
+    [true, false].into_iter().find_map(|is_generic| {
+        let mut interface = Interface::new(def, is_generic).ok()?;
+        let (term, conditions) = interface.elaborate(0).ok()?;
+        let assumes = conditions.into_iter().map(|(condition, _)| condition).collect();
+        let Interface { sizes, types, params, .. } = interface;
+        Some(Declaration {
+            name: def.name.clone(),
+            span: def.span.clone(),
+            params,
+            sizes,
+            types,
+            assumes,
+            term,
+        })
+    })
 }
 
 pub fn rule(def: &Def) -> Elaborated<RuleDef> {

@@ -18,6 +18,7 @@ pub fn parameter_types(prim: &Prim, data: &[&Type]) -> Option<Vec<Type>> {
         (Prim::Iterate(_) | Prim::While | Prim::Let | Prim::Fold(..) | Prim::FoldAll(..), [x]) => {
             vec![(*x).clone()]
         }
+        (Prim::Combine(_), [a, b]) => vec![(*a).clone(), (*b).clone()],
         (Prim::ReduceByIndex, [dest, pairs]) => vec![element(dest)?, element(pairs)?.as_tuple()?.1.clone()],
         _ => Vec::new(),
     })

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use super::{Checked, Checker, Class, Kind, Requirement, Ty};
 use crate::checked::{Code, Pattern, Primitive, Static};
 use crate::need::{Need, Test};
-use crate::{AddressSpace, Grouping, Mode, Nat, Op, Prim, Reuse, ScalarType, Span, Symbol};
+use crate::{AddressSpace, Grouping, Laws, Mode, Nat, Op, Prim, Reuse, ScalarType, Span, Symbol};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Builtin {
@@ -27,7 +27,7 @@ pub enum Builtin {
 const FUNCTIONS: &str = "map mapSeq mapPar mapVec mapUnroll generate reduce reduceSeq scan scanSeq iterate \
     while reduceByIndex zip unzip fst snd split join transpose reverse take drop concat slide padClamp \
     padConst cast bitcast clampIdx fromIndex toMem toMemIn asVector asScalar vectorFromScalar \
-    circularBuffer rotateValues stream prefetch";
+    circularBuffer rotateValues stream prefetch associative associativeCommutative";
 const SPECIAL_FORMS: &str = "nest fold foldSeq foldAll foldAllSeq update";
 
 static BUILTINS: LazyLock<HashMap<String, Builtin>> = LazyLock::new(|| {
@@ -44,7 +44,7 @@ static BUILTINS: LazyLock<HashMap<String, Builtin>> = LazyLock::new(|| {
 });
 
 pub fn named(name: &str) -> Option<Builtin> {
-    BUILTINS.get(name).copied()
+    BUILTINS.get(name.trim_start_matches(crate::syntax::UNSHADOWED)).copied()
 }
 
 pub fn names() -> Vec<String> {
@@ -140,6 +140,11 @@ impl Checker<'_> {
             "reduceByIndex" => {
                 let pairs = array(&m, &Ty::tuple(&Ty::I64, &s));
                 (core(Prim::ReduceByIndex), vec![function(&[&t, &s], &t), xs.clone(), pairs], xs)
+            }
+            "associative" | "associativeCommutative" => {
+                let laws =
+                    if name == "associative" { Laws::Associative } else { Laws::AssociativeCommutative };
+                (core(Prim::Combine(laws)), vec![function(&[&t, &t], &t), t.clone(), t.clone()], t)
             }
             "zip" => (core(Prim::Zip), vec![array(&n, &s), xs], array(&n, &pair)),
             "unzip" => (core(Prim::Unzip), vec![array(&n, &pair)], Ty::tuple(&array(&n, &s), &xs)),

@@ -147,6 +147,11 @@ impl<'t> Machine<'t> {
                 let history = matches!(prim, Prim::FoldAll(..)).then_some(ty);
                 self.fold(count, z, history, |machine, i, acc| machine.call(&f, &mut [Value::index(i), acc]))
             }
+            (Prim::Combine(_), [f, a, b]) => {
+                let (f, dying) = (self.function(f)?, dying.before(f));
+                let mut operands = [self.eval(a, dying.before(b))?, self.eval(b, dying)?];
+                self.call(&f, &mut operands)
+            }
             (Prim::Iterate(count), [f, x]) => {
                 let (f, x) = (self.function(f)?, self.eval(x, dying.before(f))?);
                 self.fold(length(count)?, x, None, |machine, _, x| machine.call(&f, &mut [x]))

@@ -54,6 +54,7 @@ pub fn spelling(prim: &Prim, size: &impl Fn(&Nat) -> String) -> (String, Vec<Str
         Prim::Iterate(n) => ("iterate", &[n]),
         Prim::While => ("while", &[]),
         Prim::ReduceByIndex => ("reduceByIndex", &[]),
+        Prim::Combine(laws) => (laws.name(), &[]),
         Prim::Zip => ("zip", &[]),
         Prim::Unzip => ("unzip", &[]),
         Prim::Split(n) => ("split", &[n]),

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::{AddressSpace, Grouping, Mode, Node, Op, Prim, Program, Reuse, Step, Tail, Term};
+use crate::{AddressSpace, Grouping, Laws, Mode, Node, Op, Prim, Program, Reuse, Step, Tail, Term};
 
 /// The primitives, operations, loop modes and layout steps seen so far.
 #[derive(Clone, Debug, Default)]
@@ -66,6 +66,7 @@ kinds! { Prim:
     Map(None), Map(Some(Mode::Sequential)), Map(Some(Mode::Unrolled)), Map(Some(Mode::Vector)),
     Map(Some(Mode::Parallel)), Generate(_), Reduce(Grouping::Free), Reduce(Grouping::Left),
     Scan(Grouping::Free), Scan(Grouping::Left), Iterate(_), While, ReduceByIndex,
+    Combine(Laws::Associative), Combine(Laws::AssociativeCommutative),
     Zip, Unzip, Split(_), Join, Transpose, Reverse, Take(_), Drop(_), Concat, Slide { .. },
     PadClamp(..), PadConst(..), AsVector(_), AsScalar, VectorFromScalar(_),
     Nest(..), Fold(..), FoldAll(..), ToMem(None), ToMem(Some(AddressSpace::Global)),

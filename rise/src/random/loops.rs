@@ -51,7 +51,8 @@ impl Generator {
             Term::op(Op::Sub, [key, Term::literal(1)])
         });
         let pairs = Term::prim(Prim::Zip, [keys, self.term(&Type::array(&count, element.clone()))]);
-        let f = self.lambda2((element, element), &count, Self::combine);
+        let operator = if self.chance(0.3) { Self::declared } else { Self::combine };
+        let f = self.lambda2((element, element), &count, operator);
         Some(Term::prim(Prim::ReduceByIndex, [f, self.term(ty), pairs]))
     }
 
@@ -148,6 +149,7 @@ impl Generator {
         };
         let element = xs.ty().element(1).expect("only arrays are reduced").clone();
         let f = self.lambda2((ty, &element), length, |g, acc, x| match grouping {
+            Grouping::Free if g.chance(0.3) => g.declared(acc, x),
             Grouping::Free if g.chance(0.8) => g.combine(acc, x),
             _ if g.chance(0.5) => g.successor(acc),
             _ => {

@@ -4,7 +4,7 @@ use lalrpop_util::ParseError;
 
 use super::lexer::Token;
 use super::{Expr, Form, Number, Operator};
-use crate::{Diagnostic, Span, StrategyExpr, StrategyForm, limits};
+use crate::{Diagnostic, Laws, Span, StrategyExpr, StrategyForm, limits};
 
 pub type Parsed<T> = Result<T, ParseError<usize, Token, Diagnostic>>;
 
@@ -59,6 +59,28 @@ pub fn curried(params: Vec<Expr>, body: Expr) -> Parsed<Expr> {
         let span = param.span.to(&body.span);
         node(Form::Fun([param, body].into()), span)
     })
+}
+
+/// The laws of `associative WORD def`.
+pub fn laws(word: Option<Expr>) -> Parsed<Laws> {
+    match word {
+        None => Ok(Laws::Associative),
+        Some(word) if word.as_name() == Some("commutative") => Ok(Laws::AssociativeCommutative),
+        Some(word) => {
+            let error =
+                Diagnostic::new(format!("expected `def` or `commutative`, found `{}`", word.span.text()));
+            Err(error.at(&word.span).into())
+        }
+    }
+}
+
+/// A definition's function. Laws are about its last two parameters: `f(k, a, b) = e` becomes
+/// `fun(k => associative(fun(a, b => e)))`.
+pub fn declared(laws: Option<Laws>, mut params: Vec<Expr>, body: Expr, name: &Span) -> Parsed<Expr> {
+    let Some(laws) = laws else { return curried(params, body) };
+    let operator = curried(params.split_off(params.len().saturating_sub(2)), body)?;
+    let head = node(Form::Name(format!("{}{}", super::UNSHADOWED, laws.name())), name.clone())?;
+    curried(params, node(Form::Call(head.into(), vec![operator]), name.clone())?)
 }
 
 pub fn function(params: Vec<Expr>, body: Expr, span: Span) -> Parsed<Expr> {

@@ -11,7 +11,7 @@ const PHRASES: [(&str, &str, &str); 5] = [
     ("a strategy", "number", "name number ( [ -"),
     ("an operator", "|>", "-> |> >> || && == != < <= > >= + - * / % ( ["),
     ("an operator", "<+", "; <+ @ + - * / ("),
-    ("`def`, `rule`, `strategy` or `import`", "def", "def rule strategy import"),
+    ("`def`, `rule`, `strategy` or `import`", "def", "associative def rule strategy import"),
 ];
 
 pub fn explain(error: ParseError<usize, Token, Diagnostic>, source: &Span) -> Diagnostic {

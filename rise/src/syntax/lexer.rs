@@ -103,9 +103,12 @@ impl<'a> Lexer<'a> {
         match (KEYWORDS.iter().chain(soft).find(|keyword| **keyword == word), word) {
             (Some(keyword), _) => Ok(Token::Fixed(keyword)),
             (_, "sketch") if !self.name_may_follow => Err(self.error(start, "`sketch` is not supported yet")),
-            (_, "associative" | "commutative") if !self.name_may_follow => Err(self
-                .error(start, format!("`{word} def` is not supported yet"))
-                .help("a plain `def` computes the same, and a `reduce` over it stays a left fold")),
+            (_, "associative") if !self.name_may_follow => Ok(Token::Fixed("associative")),
+            (_, "commutative") if !self.name_may_follow => {
+                Err(self.error(start, "`commutative` comes after `associative`").help(
+                    "write `associative commutative def`: a fold is reordered only if it can be regrouped",
+                ))
+            }
             _ => Ok(Token::Name(word.into())),
         }
     }

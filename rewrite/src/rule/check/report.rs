@@ -2,6 +2,7 @@
 
 use rise::{Diagnostic, Prim, RuleDef, Tensor, Tolerance, Type, Var, compare};
 
+use super::Claim;
 use super::instance::Instance;
 
 /// How many elements of one dimension are shown.
@@ -9,15 +10,22 @@ const SHOWN: usize = 12;
 
 pub(super) fn counterexample(
     rule: &RuleDef,
+    claim: Claim,
     instance: &Instance,
     mut inputs: &[Tensor],
     left: &[Tensor],
     right: &Result<Vec<Tensor>, String>,
 ) -> Diagnostic {
     let Instance { choice, functions, sides: [program, _], .. } = instance;
-    let mut error = Diagnostic::new(format!("rule `{}` is wrong", rule.name))
-        .at(&rule.span)
-        .label("its two sides differ in this case");
+    let (message, label, [left_side, right_side]) = match claim {
+        Claim::Rule => (
+            format!("rule `{}` is wrong", rule.name),
+            "its two sides differ in this case",
+            ["the left side", "the right side"],
+        ),
+        Claim::Law(law, sides) => (format!("`{}` is not {law}", rule.name), "with this as `⊕`", sides),
+    };
+    let mut error = Diagnostic::new(message).at(&rule.span).label(label);
     let types = rule.types.iter().map(|var| format!("{var} = {}", choice.types[var]));
     let sizes = rule.sizes.iter().map(|size| format!("{size} = {}", choice.sizes[size]));
     let statics: Vec<String> = types.chain(sizes).collect();
@@ -37,12 +45,12 @@ pub(super) fn counterexample(
         }
     }
     let ty = program.body.ty();
-    error = error.note(format!("the left side gives {}", value(ty, left, 0)));
+    error = error.note(format!("{left_side} gives {}", value(ty, left, 0)));
     let right = match right {
         Ok(right) => right,
-        Err(why) => return error.note(format!("the right side has no value: {why}")),
+        Err(why) => return error.note(format!("{right_side} has no value: {why}")),
     };
-    error = error.note(format!("the right side gives {}", value(ty, right, 0)));
+    error = error.note(format!("{right_side} gives {}", value(ty, right, 0)));
     match compare(left, right, Tolerance::EXACT) {
         Err(place) if left.iter().any(|tensor| tensor.len() > SHOWN) => error.note(place),
         _ => error,
