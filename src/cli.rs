@@ -6,6 +6,7 @@ mod entry;
 mod inputs;
 mod output;
 mod run;
+mod tune;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -33,8 +34,8 @@ enum Command {
     Build(build::Build),
     /// Compile a program and time it
     Bench(bench::Bench),
-    #[command(hide = true)]
-    Tune(Unsupported),
+    /// Search for a faster strategy by measuring
+    Tune(tune::Tune),
     #[command(hide = true)]
     Import(Unsupported),
 }
@@ -75,7 +76,7 @@ impl Command {
                 build.execute(build.kind().map_err(|message| Failure::usage("build", message))?)?;
             }
             Command::Bench(bench) => bench.execute()?,
-            Command::Tune(_) => return Err(unsupported("`risec tune`").into()),
+            Command::Tune(tune) => tune.execute()?,
             Command::Import(_) => return Err(unsupported("`risec import`").into()),
         }
         Ok(())

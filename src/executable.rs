@@ -40,6 +40,16 @@ impl Executable {
 
     /// Times calls on aligned copies of the inputs.
     pub fn time(&self, sizes: &Sizes, inputs: &[Tensor]) -> Result<Timing> {
+        self.with_call(sizes, inputs, |call| Timing::measure(call))
+    }
+
+    /// Lends `user` a call of the kernel on aligned copies of the inputs.
+    pub(crate) fn with_call<T>(
+        &self,
+        sizes: &Sizes,
+        inputs: &[Tensor],
+        user: impl FnOnce(&mut dyn FnMut() -> Result<()>) -> Result<T>,
+    ) -> Result<T> {
         let outputs = self.prepare(sizes, inputs)?;
         let copies = inputs.iter().map(Aligned::copy).chain(outputs.into_iter().map(|t| Aligned::copy(&t)));
         let mut buffers = copies.collect::<Result<Vec<_>>>()?;
@@ -47,7 +57,7 @@ impl Executable {
         let slots: Vec<_> =
             buffers.iter_mut().map(Aligned::slot).chain(values.iter().map(size_slot)).collect();
         // SAFETY: each buffer is an aligned copy of a tensor that `prepare` has checked.
-        Timing::measure(|| check_status(unsafe { self.code.call(&slots) }))
+        user(&mut || check_status(unsafe { self.code.call(&slots) }))
     }
 
     /// Runs parallel loops on this many threads, whatever `OMP_NUM_THREADS` says.

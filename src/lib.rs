@@ -27,9 +27,11 @@ mod error;
 mod executable;
 mod flops;
 pub mod memory;
+pub mod report;
 pub mod shapes;
 mod signature;
 mod timing;
+pub mod tune;
 
 pub use codegen::Target;
 pub use compilation::{Compilation, Emit, Options, STACK_BYTES};
@@ -37,4 +39,4 @@ pub use error::{Error, Result};
 pub use executable::Executable;
 pub use flops::float_operations;
 pub use signature::{Argument, Signature};
-pub use timing::Timing;
+pub use timing::{Timing, readable_seconds};

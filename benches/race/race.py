@@ -19,7 +19,7 @@ import report
 from model import Case
 from peers.risec import FIXED, HOST, OPEN
 from results import LIMIT, RISEC, Entry, Result
-from worker import Contestant, Worker, WorkerError, configure
+from worker import TIMEOUT_S, Contestant, Worker, WorkerError, configure
 
 TURN_S = 0.05  # a contestant's time in one round
 BUDGET_S = 2.0  # a slow contestant sits out once it has used this much
@@ -94,10 +94,12 @@ def contestants(case: Case, args: argparse.Namespace) -> list[Contestant]:
         if selected(name, args.peers)
     ]
     if args.risec:
-        variants = itertools.product(args.strategy or ["auto"], args.sizes, args.target)
-        for strategy, sizes, target in dict.fromkeys(variants):
-            label = ",".join([strategy, *(word for word in (sizes, target) if word not in (FIXED, HOST))])
-            arguments = (args.risec, str(args.programs or case.folder), strategy, sizes, target)
+        budgets = ["", str(args.tune)] if args.tune else [""]
+        variants = itertools.product(args.strategy or ["auto"], args.sizes, args.target, budgets)
+        for strategy, sizes, target, budget in dict.fromkeys(variants):
+            words = [word for word in (sizes, target, budget and "tuned") if word not in (FIXED, HOST, "")]
+            label = ",".join([strategy, *words])
+            arguments = (args.risec, str(args.programs or case.folder), strategy, sizes, target, budget)
             field.append(Contestant(f"{RISEC}:{label}", "peers.risec", arguments))
     probes = [Contestant(f"{LIMIT}:{p}", "limits", (p,)) for p in limits.PROBES]
     return field + probes
@@ -115,6 +117,7 @@ def parse_arguments() -> tuple[argparse.Namespace, Mapping[str, Case]]:
     )
     add("--risec", metavar="PATH", help="the compiler; without it only peers run")
     add("--strategy", nargs="+", action="extend", metavar="NAME", help="default: auto")
+    add("--tune", type=float, metavar="SECONDS", help="also race what risec tune finds in that time")
     add("--sizes", nargs="+", choices=(FIXED, OPEN), default=[FIXED], help="open: left to run time")
     add("--target", nargs="+", default=[HOST], metavar="T", help="passed to risec; default: cpu")
     add("--programs", type=Path, metavar="DIR", help="holds STEM.rise; default: each case's own folder")
@@ -127,6 +130,8 @@ def parse_arguments() -> tuple[argparse.Namespace, Mapping[str, Case]]:
 
     if not 1 <= args.threads <= cpus or args.rounds < 1:
         parser.error(f"--threads must be 1 to {cpus}, and --rounds at least 1")
+    if args.tune is not None and not 0 < args.tune <= TIMEOUT_S - 60:
+        parser.error(f"--tune must be above 0 and at most {TIMEOUT_S - 60}")
     if missing := [str(file) for file in args.cases if not file.is_file()]:
         parser.error(f"no such file: {', '.join(missing)}")
     known = cases.load(args.cases)

@@ -2,9 +2,12 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
-use risec::{Result, Signature, Target, Timing};
+use risec::report::{History, Page, Roofline};
+use risec::{Result, Signature, Target, Timing, readable_seconds};
 use serde_json::{Value, json};
+use strategies::choices::Recipe;
 
 use super::entry::EntryOptions;
 use super::inputs::{InputOptions, Missing};
@@ -19,21 +22,40 @@ pub struct Bench {
     entry: EntryOptions,
     #[command(flatten)]
     inputs: InputOptions,
-    /// Threads for parallel loops [default: OMP_NUM_THREADS, else every core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
-    threads: Option<u16>,
+    #[command(flatten)]
+    timing: TimingOptions,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+}
+
+/// The options of every command that times a kernel.
+#[derive(clap::Args)]
+pub struct TimingOptions {
+    /// Threads for parallel loops [default: OMP_NUM_THREADS, else every core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
+    threads: Option<u16>,
+    /// Also write a page with the times, the roofline, the strategy and its loops
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+}
+
+impl TimingOptions {
+    pub fn threads(&self) -> Option<NonZeroUsize> {
+        self.threads.and_then(|threads| NonZeroUsize::new(threads.into()))
+    }
 }
 
 impl Bench {
     pub fn execute(&self) -> Result<()> {
         let entry = self.entry.load()?;
         let program = &entry.program;
+        output::check_distinct(&self.entry.sources(), self.timing.report.as_deref())?;
         let (sizes, inputs) = self.inputs.bind(&entry, Missing::Draw)?;
-        let mut executable = entry.executable(&sizes)?;
-        if let Some(threads) = self.threads.and_then(|threads| NonZeroUsize::new(threads.into())) {
+        entry.check_runs_here()?;
+        let compilation = entry.compile(&sizes)?;
+        let mut executable = compilation.load()?;
+        if let Some(threads) = self.timing.threads() {
             executable.set_threads(threads);
         }
         let report = Report {
@@ -46,6 +68,22 @@ impl Bench {
             flops: risec::float_operations(program, &sizes),
             bytes: Signature::of(program).bytes(&sizes)? as u64,
         };
+        if let Some(path) = &self.timing.report {
+            // A strategy that has no recipe can still be named.
+            let recipe = Recipe::of(&entry.resolve(report.strategy)?);
+            let page = Page {
+                program,
+                sizes: &sizes,
+                target: &report.target,
+                threads: report.threads,
+                seconds: report.timing.best_seconds,
+                history: History::Samples(&report.timing),
+                roofline: Roofline::measure(program, &sizes, &report.target, self.timing.threads())?,
+                strategy: &recipe.map_or(report.strategy.into(), |recipe| recipe.to_string()),
+                compilation: &compilation,
+            };
+            output::write_files(&[(path.clone(), page.html()?.into())])?;
+        }
         output::print(
             |out| if self.json { writeln!(out, "{}", report.json()) } else { write!(out, "{report}") },
         )
@@ -97,7 +135,7 @@ impl fmt::Display for Report<'_> {
             "{entry}{sizes}, strategy {strategy}, {threads} thread{plural} on {}",
             self.target.cpu()
         )?;
-        let (best, median) = (duration(timing.best_seconds), duration(timing.median_seconds));
+        let (best, median) = (readable_seconds(timing.best_seconds), readable_seconds(timing.median_seconds));
         writeln!(f, "  time     {best} best, {median} median of {} calls", timing.calls)?;
         match self.flops {
             Some(flops) => writeln!(f, "  compute  {:.2} GFLOP/s", self.rate(flops))?,
@@ -105,10 +143,4 @@ impl fmt::Display for Report<'_> {
         }
         writeln!(f, "  memory   {:.2} GB/s", self.rate(self.bytes as f64))
     }
-}
-
-fn duration(seconds: f64) -> String {
-    let units = [("s", 1.0), ("ms", 1e-3), ("us", 1e-6)];
-    let (unit, scale) = units.into_iter().find(|(_, scale)| seconds >= *scale).unwrap_or(("ns", 1e-9));
-    format!("{:.2} {unit}", seconds / scale)
 }

@@ -61,6 +61,13 @@ impl EntryOptions {
         self.strategy.as_deref().unwrap_or("auto")
     }
 
+    /// The program's file, and the strategy's if it has one.
+    pub fn sources(&self) -> Vec<&Path> {
+        let strategy = Path::new(self.strategy());
+        let is_file = strategy.extension().is_some_and(|extension| extension == "rise");
+        [&*self.file].into_iter().chain(is_file.then_some(strategy)).collect()
+    }
+
     /// Whether an option was given that has no effect unless the program is rewritten.
     pub fn asks_for_rewriting(&self) -> bool {
         self.strategy.is_some() || self.trace
@@ -93,9 +100,18 @@ impl Entry<'_> {
 
     /// Applies the strategy, with `sizes` fixed.
     pub fn compile(&self, sizes: &Sizes) -> Result<Compilation> {
+        self.compile_with(self.options.strategy(), sizes)
+    }
+
+    pub fn resolve(&self, strategy: &str) -> Result<Strategy<'_>> {
+        Ok(Strategy::resolve(strategy, &self.module)?)
+    }
+
+    /// Applies another strategy than that of `--strategy`.
+    pub fn compile_with(&self, strategy: &str, sizes: &Sizes) -> Result<Compilation> {
         let (floats, trace) = (self.options.floats(), self.options.trace);
         let options = Options { sizes: sizes.clone(), target: self.target(), floats, trace };
-        let strategy = Strategy::resolve(self.options.strategy(), &self.module)?;
+        let strategy = self.resolve(strategy)?;
         let compilation = Compilation::new(&self.program, &strategy, options)?;
         if trace {
             say(compilation.trace().trim_end());
@@ -105,9 +121,14 @@ impl Entry<'_> {
 
     /// Native code for this machine, with `sizes` fixed.
     pub fn executable(&self, sizes: &Sizes) -> Result<Executable> {
+        self.check_runs_here()?;
+        self.compile(sizes)?.load()
+    }
+
+    pub fn check_runs_here(&self) -> Result<()> {
         match &self.target {
             Some(target) if !target.runs_here() => Err(codegen::Error::CannotRun(target.to_string()).into()),
-            _ => self.compile(sizes)?.load(),
+            _ => Ok(()),
         }
     }
 }

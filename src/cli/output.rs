@@ -48,6 +48,28 @@ pub fn write_files(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
     Ok(())
 }
 
+/// Checks before long work that each output has a place, and would replace no source and no other output.
+pub fn check_distinct<'p>(sources: &[&Path], outputs: impl IntoIterator<Item = &'p Path>) -> Result<()> {
+    let sources: Vec<PathBuf> = sources.iter().filter_map(|source| source.canonicalize().ok()).collect();
+    let mut taken = Vec::new();
+    for path in outputs {
+        match destination(path).map_err(unwritable(path))? {
+            Some(file) if sources.contains(&file) => {
+                return Err(format!("{} is a source, and would be overwritten", path.display()).into());
+            }
+            Some(file) if taken.contains(&file) => {
+                return Err(format!("two outputs would be written to {}", path.display()).into());
+            }
+            Some(file) => {
+                stage(&file, &[]).map_err(unwritable(path))?;
+                taken.push(file);
+            }
+            None => {}
+        }
+    }
+    Ok(())
+}
+
 /// The regular file that `path` leads to, which need not exist. It is `None` for a device, a pipe or
 /// an open descriptor such as `/dev/stdout`, which must be written to and not replaced.
 pub fn destination(path: &Path) -> io::Result<Option<PathBuf>> {

@@ -76,17 +76,21 @@ impl Run {
 }
 
 fn verify(program: &Program, expected: &[Tensor], found: &[Tensor], floats: FloatMode) -> Result<()> {
-    use Op::{Cos, Erf, Exp, Log, Pow, Sin, Tanh};
-    let is_approximate = |prim: &Prim| matches!(prim, Prim::Op(Exp | Log | Pow | Tanh | Erf | Sin | Cos));
-    let tolerance = match floats {
-        FloatMode::Relaxed => Tolerance::Relative(1e-4),
-        FloatMode::Strict if program.body.contains(&is_approximate) => Tolerance::Relative(1e-5),
-        FloatMode::Strict => Tolerance::EXACT,
-    };
-    rise::compare(expected, found, tolerance)
+    rise::compare(expected, found, tolerance(program, floats))
         .map_err(|difference| format!("native code differs from the interpreter: {difference}"))?;
     let how =
         if rise::compare(expected, found, Tolerance::EXACT).is_ok() { "exactly" } else { "within rounding" };
     say(format_args!("verified: native code agrees with the interpreter {how}"));
     Ok(())
+}
+
+/// How far the outputs of two right implementations may differ.
+pub fn tolerance(program: &Program, floats: FloatMode) -> Tolerance {
+    use Op::{Cos, Erf, Exp, Log, Pow, Sin, Tanh};
+    let is_approximate = |prim: &Prim| matches!(prim, Prim::Op(Exp | Log | Pow | Tanh | Erf | Sin | Cos));
+    match floats {
+        FloatMode::Relaxed => Tolerance::Relative(1e-4),
+        FloatMode::Strict if program.body.contains(&is_approximate) => Tolerance::Relative(1e-5),
+        FloatMode::Strict => Tolerance::EXACT,
+    }
 }

@@ -1,6 +1,7 @@
 //! ELEVATE strategies: the combinators, the strategy language and the schedule library.
 
 mod auto;
+pub mod choices;
 mod directives;
 pub mod elevate;
 mod plan;
@@ -55,6 +56,7 @@ impl<'m> Strategy<'m> {
     pub fn resolve(spec: &str, module: &'m Module) -> Result<Self, Diagnostic> {
         let (path, mut rules) = (Path::new(spec), Rule::all_checked(module)?);
         let strategy = if path.extension().is_some_and(|extension| extension == "rise") {
+            choices::check_format(path)?;
             let file = Module::load(path)?;
             let last = file
                 .strategies()

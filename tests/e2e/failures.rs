@@ -34,7 +34,6 @@ fn wrong_usage_is_status_two() {
 fn what_is_not_supported_says_so() {
     let sandbox = Sandbox::with(MATMUL);
     for arguments in [
-        "tune p.rise --budget 5 -o s.rise",
         "import m.mlir",
         "check m.mlirbc",
         "run m.mlir",

@@ -7,6 +7,8 @@ mod differential;
 mod failures;
 mod manual;
 mod programs;
+mod report;
 mod run;
 mod sandbox;
 mod schedules;
+mod tune;

@@ -1,5 +1,6 @@
 //! Tests of strategies, from source text to the results of the scheduled program.
 
+mod choices;
 mod files;
 mod laws;
 mod lowering;
