@@ -75,25 +75,11 @@ impl Plot {
         );
     }
 
-    /// Text under a point, moved sideways as far as it must to stay inside.
-    pub fn label_under(&mut self, point: Point, text: &str) {
-        let ((x, y), half) = (self.place(point), 3.5 * text.len() as f64);
-        self.text(x.min(RIGHT - half).max(LEFT + half), y + 21.0, 0.0, "middle", text);
-    }
-
-    /// Text beside the line from `from` to `to`, at the end that `anchor` names. `above` is in pixels.
-    pub fn label_along(&mut self, [from, to]: [Point; 2], anchor: &str, above: f64, text: &str) {
-        let (from, to) = (self.place(from), self.place(to));
-        let angle = (to.1 - from.1).atan2(to.0 - from.0);
-        let ((x, y), along) = if anchor == "start" { (from, 16.0) } else { (to, -4.0) };
-        let (sin, cos) = angle.sin_cos();
-        self.text(
-            x + along * cos + above * sin,
-            y + along * sin - above * cos,
-            angle.to_degrees(),
-            anchor,
-            text,
-        );
+    /// Text below a point and to its right, as far as there is room.
+    pub fn label(&mut self, point: Point, text: &str) {
+        let ((x, y), width) = (self.place(point), 7.0 * text.len() as f64);
+        let (x, y, text) = ((x + 8.0).min(RIGHT - width), y + 20.0, escape(text));
+        self.marks += &format!("<text class=\"label\" x=\"{x:.1}\" y=\"{y:.1}\">{text}</text>\n");
     }
 
     /// `description` is for readers who cannot see the chart.
@@ -129,14 +115,6 @@ impl Plot {
             self.y.title
         );
         format!("{svg}\n{}</svg>", self.marks)
-    }
-
-    fn text(&mut self, x: f64, y: f64, degrees: f64, anchor: &str, text: &str) {
-        let transform = format!("translate({x:.1} {y:.1}) rotate({degrees:.1})");
-        self.marks += &format!(
-            "<text class=\"label\" transform=\"{transform}\" text-anchor=\"{anchor}\">{}</text>\n",
-            escape(text)
-        );
     }
 
     /// In pixels. A point outside the axes is moved to their edge.

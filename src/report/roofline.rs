@@ -18,22 +18,18 @@ pub fn section(roofline: &Roofline, work: Work) -> String {
         Axis::logarithmic("float operations per byte of input and output", left, right),
         Axis::logarithmic("GFLOP/s", bottom, peak.max(rate) * 2.5),
     );
-    // The dashed roof is labelled on the side that faces away from the other.
-    let away = if ridge(slowest) >= ridge(&roofline.own) { [-16.0, 7.0] } else { [7.0, -16.0] };
-    let roofs = [(roofline.large.as_ref(), "lower-roof"), (Some(&roofline.own), "roof")];
-    for ((bandwidth, class), above) in roofs.into_iter().zip(away) {
+    let mut legend =
+        vec![format!("<li class=\"roof\">{} GFLOP/s in {}</li>", significant(peak), roofline.element)];
+    for (bandwidth, class) in [(Some(&roofline.own), "roof"), (roofline.large.as_ref(), "lower-roof")] {
         let Some(bandwidth) = bandwidth else { continue };
-        let slope = [(left, peak * left / ridge(bandwidth)), (ridge(bandwidth), peak)];
-        plot.line(class, &[slope[0], slope[1], (right, peak)]);
+        plot.line(class, &[(left, peak * left / ridge(bandwidth)), (ridge(bandwidth), peak), (right, peak)]);
         let (speed, size) = (significant(bandwidth.bytes_per_second / 1e9), readable_bytes(bandwidth.bytes));
-        plot.label_along(slope, "start", above, &format!("{speed} GB/s over {size}"));
+        legend.push(format!("<li class=\"{class}\">{speed} GB/s over {size}</li>"));
     }
-    let flat = format!("{} GFLOP/s in {}", significant(peak), roofline.element);
-    plot.label_along([(left, peak), (right, peak)], "end", 10.0, &flat);
     if let Some(point) = kernel {
         let text = format!("{} GFLOP/s", significant(rate));
         plot.dot("kernel", point, 6.0, &format!("{text} at {} per byte", significant(intensity)));
-        plot.label_under(point, &text);
+        plot.label(point, &text);
     }
     let whereabouts = match (kernel, work.flops) {
         (Some(_), _) => "The dot is the kernel.",
@@ -42,9 +38,11 @@ pub fn section(roofline: &Roofline, work: Work) -> String {
     };
     let dashed = if roofline.large.is_some() { ", and the dashed one for far more" } else { "" };
     format!(
-        "<section><h2>This machine's roofline</h2>{}<p>{whereabouts} The roofs were measured on {}: the solid \
-         slope is for about as much data as the kernel has{dashed}.</p></section>",
+        "<section><h2>This machine's roofline</h2>{}<ul class=\"legend\">{}</ul><p>{whereabouts} The roofs \
+         were measured on {}: the solid slope is for about as much data as the kernel has{dashed}.</p>\
+         </section>",
         plot.svg("The roofline"),
+        legend.concat(),
         counted(roofline.threads, "thread"),
     )
 }

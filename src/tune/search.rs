@@ -93,9 +93,12 @@ impl<'a> Search<'a> {
         let all = std::iter::successors(Some(first.clone()), |picks| successor(picks, counts));
         let mut candidates =
             [first.clone()].into_iter().chain(near).chain(all.take(MAX_SCANNED)).map(|picks| {
-                let positions: Vec<String> = picks.iter().map(|pick| (pick + 1).to_string()).collect();
-                let origin = format!("alternatives {}", positions.join(", "));
-                Candidate { strategy: recipe.fixed(&picks).to_string(), origin, picks }
+                let (fixed, chosen) = recipe.fixed(&picks);
+                Candidate {
+                    strategy: fixed.to_string(),
+                    origin: format!("with {}", chosen.join(", ")),
+                    picks,
+                }
             });
         candidates.find(|candidate| !self.issued.contains(&candidate.strategy))
     }

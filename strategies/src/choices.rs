@@ -71,18 +71,19 @@ impl Recipe {
     }
 
     /// Replaces each `oneOf` by the alternative at the position in `picks`, which matches [`Self::choices`].
-    #[must_use]
-    pub fn fixed(&self, picks: &[usize]) -> Self {
-        fn fix<'p>(expr: &mut StrategyExpr, picks: &mut impl Iterator<Item = &'p usize>) {
+    /// Also gives the text of what took the place of each outermost one.
+    pub fn fixed(&self, picks: &[usize]) -> (Self, Vec<String>) {
+        fn fix<'p>(expr: &mut StrategyExpr, picks: &mut impl Iterator<Item = &'p usize>) -> Vec<String> {
             let pick = alternatives(expr).and_then(|_| picks.next());
-            parts_mut(expr).into_iter().for_each(|part| fix(part, picks));
-            if let Some(pick) = pick {
-                *expr = parts(expr)[*pick].clone();
-            }
+            let inner = parts_mut(expr).into_iter().flat_map(|part| fix(part, picks)).collect();
+            let Some(pick) = pick else { return inner };
+            *expr = parts(expr)[*pick].clone();
+            vec![print::text(expr)]
         }
         let (mut all, mut picks) = (self.definitions.clone(), picks.iter());
-        all.iter_mut().for_each(|definition| fix(&mut definition.body, &mut picks));
-        Self { definitions: needed(&all).into_iter().map(|position| all[position].clone()).collect() }
+        let chosen = all.iter_mut().flat_map(|definition| fix(&mut definition.body, &mut picks)).collect();
+        let definitions = needed(&all).into_iter().map(|position| all[position].clone()).collect();
+        (Self { definitions }, chosen)
     }
 }
 

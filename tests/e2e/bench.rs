@@ -37,3 +37,15 @@ fn a_while_leaves_the_operations_unknown() {
 fn every_size_is_needed() {
     Sandbox::with(MATMUL).risec("bench p.rise --size k=1").fails("--size m=N --size n=N");
 }
+
+/// The race is too slow for a test, but its programs must not rot.
+#[test]
+fn the_programs_of_the_wide_set_are_well_typed() {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/race/wide")).unwrap();
+    let files: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+    assert!(!files.is_empty());
+    for file in files {
+        let entry = file.file_stem().unwrap().to_str();
+        rise::Module::load(&file).unwrap().program(entry).unwrap();
+    }
+}

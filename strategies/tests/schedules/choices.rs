@@ -28,8 +28,9 @@ fn a_recipe_holds_what_its_strategy_reaches_and_no_more() {
     assert_eq!(recipe.choices(), [2, 2]);
     let expected = "strategy rows(x) = split(x, 4)\nstrategy twice(s) = s(x) ; s(y)\n\
                     strategy fast = twice(rows)\nstrategy fast = fast\n";
-    assert_eq!(recipe.fixed(&[1, 0]).to_string(), expected);
-    assert_eq!(recipe.fixed(&[1, 1]).to_string(), "strategy fast = id\n");
+    let (fixed, chosen) = recipe.fixed(&[1, 0]);
+    assert_eq!((fixed.to_string(), chosen.join(" ")), (expected.into(), "4 fast".into()));
+    assert_eq!(recipe.fixed(&[1, 1]).0.to_string(), "strategy fast = id\n");
 }
 
 #[test]
