@@ -3,6 +3,8 @@
 mod bench;
 mod build;
 mod entry;
+mod equiv;
+mod explore;
 mod inputs;
 mod output;
 mod run;
@@ -36,6 +38,10 @@ enum Command {
     Bench(bench::Bench),
     /// Search for a faster strategy by measuring
     Tune(tune::Tune),
+    /// List the cheapest programs that equal a definition
+    Explore(explore::Explore),
+    /// Prove two definitions equal, or find inputs on which they differ
+    Equiv(equiv::Equiv),
     #[command(hide = true)]
     Import(Unsupported),
 }
@@ -77,6 +83,8 @@ impl Command {
             }
             Command::Bench(bench) => bench.execute()?,
             Command::Tune(tune) => tune.execute()?,
+            Command::Explore(explore) => explore.execute()?,
+            Command::Equiv(equiv) => equiv.execute()?,
             Command::Import(_) => return Err(unsupported("`risec import`").into()),
         }
         Ok(())
@@ -88,6 +96,7 @@ impl Command {
 fn check(file: &Path) -> Result<()> {
     let module = entry::load(file)?;
     strategies::check_rules(&module)?;
+    strategies::check_sketches(&module)?;
     for strategy in module.strategies().iter().filter(|strategy| strategy.params.is_empty()) {
         Strategy::resolve(&strategy.name, &module)?;
     }

@@ -49,6 +49,17 @@ impl Context {
         size.evaluate(&|symbol| self.fixed.get(symbol).copied())
     }
 
+    /// This context, with the values of the fixed sizes among its facts.
+    #[must_use]
+    pub(crate) fn with_known_sizes(&self) -> Self {
+        let gaps = self.sizes.iter().filter_map(|size| Some(Nat::var(size) - *self.fixed.get(size)?));
+        self.with(gaps.fold(self.facts.clone(), |facts, gap| facts.assume(&-&gap).assume(&gap)))
+    }
+
+    pub fn size_named(&self, name: &str) -> Option<Nat> {
+        self.sizes.iter().find(|size| size.label() == name).map(Nat::var)
+    }
+
     pub fn is_size(&self, symbol: &Symbol) -> bool {
         self.sizes.contains(symbol)
     }

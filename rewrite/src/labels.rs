@@ -9,9 +9,20 @@ use rise::{Fold, Loop, Nat, Nest, Prim, Term, Var};
 
 use crate::outline::outermost_loops;
 
+const NEW: &str = "_new";
+
 /// Whether the label is a name, and not just a hint.
 pub fn is_named(label: &str) -> bool {
     !parts(label).1.starts_with('_')
+}
+
+/// The label of a stage that a rule makes. It counts as a name, and [`name_all`] makes it unique.
+pub(crate) fn new_stage(name: &str) -> String {
+    joined(NEW, name)
+}
+
+pub(crate) fn is_new_stage(label: &str) -> bool {
+    parts(label).0 == NEW
 }
 
 /// The call path of a label, and its last part.
@@ -45,11 +56,13 @@ pub(crate) fn size_name(extent: &Nat, fallback: &str) -> String {
 pub(crate) struct Namer<'t> {
     term: &'t Term,
     taken: HashSet<String>,
+    /// The innermost stage around the term that is being named.
+    owner: String,
 }
 
 impl<'t> Namer<'t> {
     pub fn new(term: &'t Term) -> Self {
-        Self { term, taken: HashSet::new() }
+        Self { term, taken: HashSet::new(), owner: String::new() }
     }
 
     /// `wanted`, or else `wanted2`, `wanted3` and so on.
@@ -63,11 +76,15 @@ impl<'t> Namer<'t> {
         if let Some((var, value, body)) = term.as_let() {
             let is_stage = outermost_loops(value).iter().any(|name| !is_named(name));
             let name = match is_named(var.label()) {
+                true if is_new_stage(var.label()) => self.unique(&joined(&self.owner, parts(var.label()).1)),
                 true if is_stage && !self.taken.insert(var.label().into()) => self.unique(var.label()),
                 false if is_stage && var.ty.holds_array() => self.unique(&stage_hint(&var, value, stage)),
                 _ => var.label().into(),
             };
+            let owner = if is_named(&name) { name.clone() } else { self.owner.clone() };
+            let outer = std::mem::replace(&mut self.owner, owner);
             let value = self.rename(value, if is_stage && is_named(&name) { &name } else { stage });
+            self.owner = outer;
             return Term::prim(
                 Prim::Let,
                 [value, Term::labelled_lambda(name, &var, self.rename(&body, stage))],

@@ -3,6 +3,7 @@
 //! [`to_loop_form`] takes a program to the form in which each rule of [`schedule`] is one equation.
 
 mod context;
+pub mod egraph;
 mod labels;
 mod loop_form;
 pub mod outline;

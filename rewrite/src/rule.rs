@@ -1,5 +1,6 @@
 //! Rules that a strategy applies at the root of a term: the user's own, and the classic ones.
 
+mod algebra;
 mod build;
 mod check;
 mod classic;
@@ -9,7 +10,7 @@ mod lets;
 mod matcher;
 mod native;
 mod sizes;
-mod walk;
+pub(crate) mod walk;
 
 use std::sync::Arc;
 
@@ -44,14 +45,14 @@ impl Rule {
         module.rules().iter().map(Self::checked).collect()
     }
 
-    /// The classic rule of this name. Only the file that defines it is parsed.
+    /// The built-in rule of this name. Only the file that defines it is parsed.
     pub fn built_in(name: &str) -> Option<Self> {
-        let native = native::RULES.iter().find(|rule| rule.name == name);
+        let native = native::RULES.iter().chain(&algebra::RULES).find(|rule| rule.name == name);
         native.map(Kind::Native).or_else(|| classic::named(name).map(Kind::Equation)).map(Self)
     }
 
     pub fn built_in_names() -> impl Iterator<Item = &'static str> {
-        native::RULES.iter().map(|rule| rule.name).chain(classic::names())
+        native::RULES.iter().chain(&algebra::RULES).map(|rule| rule.name).chain(classic::names())
     }
 
     pub fn name(&self) -> &str {
@@ -72,6 +73,19 @@ impl Rule {
     /// Its equation, if it is written in RISE.
     pub fn definition(&self) -> Option<&RuleDef> {
         if let Kind::Equation(equation) = &self.0 { Some(&equation.definition) } else { None }
+    }
+
+    pub(crate) fn is_same(&self, other: &Rule) -> bool {
+        match (&self.0, &other.0) {
+            (Kind::Equation(a), Kind::Equation(b)) => Arc::ptr_eq(a, b),
+            (Kind::Native(a), Kind::Native(b)) => a.name == b.name,
+            _ => false,
+        }
+    }
+
+    /// What a term must look like for the rule to match it, if it is written in RISE.
+    pub(crate) fn pattern(&self) -> Option<&Term> {
+        if let Kind::Equation(equation) = &self.0 { Some(&equation.pattern) } else { None }
     }
 
     /// The term rewritten at its root, `None` if it has another form, or the side condition that fails.

@@ -19,10 +19,12 @@ use rise::{Fold, Loop, Nest, Term, Var};
 
 use crate::{Context, Rewritten};
 pub use borders::peel_borders;
+pub(crate) use bounds::unclamped;
 pub use finish::finish;
 pub use hints::{prefetch, stream};
 pub use hoist::compute_root;
 pub use modes::{check_marks, parallel, unroll, vectorize};
+pub(crate) use operator::neutral;
 pub use overlap::tile_steps;
 pub use partials::rfactor;
 pub use reorder::{reorder, sink};

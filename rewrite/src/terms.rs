@@ -92,6 +92,11 @@ pub(crate) fn is_plain_nest(term: &Term) -> bool {
         if layout.is_identity() && schedules.iter().all(|schedule| *schedule == Schedule::default()))
 }
 
+/// Whether the primitive's parts must keep their form and stay inside it.
+pub(crate) fn is_sealed(prim: &Prim) -> bool {
+    matches!(prim, Prim::Window { .. } | Prim::Stream | Prim::Prefetch | Prim::Combine(_))
+}
+
 /// The same array as a plain nest: one sequential loop per dimension.
 pub(crate) fn unschedule(nest: &Nest, name: &str) -> Nest {
     let source = nest.source_shape();

@@ -22,6 +22,7 @@ pub struct Module {
     declarations: Vec<Declaration>,
     rules: Vec<RuleDef>,
     strategies: Vec<StrategyDef>,
+    sketches: Vec<StrategyDef>,
 }
 
 /// A definition, and its name as written.
@@ -81,6 +82,11 @@ impl Module {
     pub fn strategies(&self) -> &[StrategyDef] {
         &self.strategies
     }
+
+    /// In order, with those of imported files where the import stands.
+    pub fn sketches(&self) -> &[StrategyDef] {
+        &self.sketches
+    }
 }
 
 #[derive(Default)]
@@ -92,6 +98,7 @@ struct Loader {
     declarations: Vec<Declaration>,
     rules: Vec<RuleDef>,
     strategies: Vec<StrategyDef>,
+    sketches: Vec<StrategyDef>,
 }
 
 impl Loader {
@@ -102,14 +109,8 @@ impl Loader {
             main.or_else(|| candidates.next_back()).map(|(_, def)| def.clone())
         };
         let default_entry = entry(true).or_else(|| entry(false));
-        Module {
-            name: name.into(),
-            defs,
-            default_entry,
-            declarations: self.declarations,
-            rules: self.rules,
-            strategies: self.strategies,
-        }
+        let Self { declarations, rules, strategies, sketches, .. } = self;
+        Module { name: name.into(), defs, default_entry, declarations, rules, strategies, sketches }
     }
 
     /// The definitions that a file makes visible.
@@ -152,6 +153,7 @@ impl Loader {
                 }
                 Item::Rule(rule) => self.rules.push(elaborate::rule(&infer::infer(rule, &context)?)?),
                 Item::Strategy(strategy) => self.strategies.push(strategy.clone()),
+                Item::Sketch(sketch) => self.sketches.push(sketch.clone()),
                 Item::Import(path, span) => {
                     let folder = Path::new(source.file_name()).parent().unwrap_or(Path::new(""));
                     new = self.file(&folder.join(path), Some(span))?;

@@ -1,4 +1,4 @@
-//! The `rule`s and `strategy`s of a source file, as the optimiser gets them.
+//! The `rule`s, `strategy`s and `sketch`es of a source file, as the optimiser gets them.
 
 use crate::{Condition, Span, Symbol, Term, Var};
 
@@ -36,7 +36,7 @@ pub struct Declaration {
     pub term: Term,
 }
 
-/// A parsed `strategy`. Its names are not resolved yet.
+/// A parsed `strategy` or `sketch`. Its names are not resolved yet.
 #[derive(Clone, Debug)]
 pub struct StrategyDef {
     pub name: String,
@@ -53,6 +53,7 @@ pub struct StrategyExpr {
 
 #[derive(Clone, Debug)]
 pub enum StrategyForm {
+    /// A name, or `?`.
     Name(String),
     /// `name(a, b)`
     Call(String, Vec<StrategyExpr>),
@@ -67,4 +68,8 @@ pub enum StrategyForm {
     Or(Box<StrategyExpr>, Box<StrategyExpr>),
     /// `strategy @ location`
     At(Box<StrategyExpr>, Box<StrategyExpr>),
+    /// `sketch || sketch`
+    Either(Box<StrategyExpr>, Box<StrategyExpr>),
+    /// `sketch : type`
+    Typed(Box<StrategyExpr>, Box<StrategyExpr>),
 }

@@ -23,6 +23,7 @@ pub enum Item {
     Def(Definition),
     Rule(Definition),
     Strategy(StrategyDef),
+    Sketch(StrategyDef),
     Import(String, Span),
 }
 

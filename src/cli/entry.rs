@@ -54,7 +54,7 @@ impl EntryOptions {
         let target = self.target.clone().transpose()?;
         let module = load(&self.file)?;
         let program = module.program(self.entry.as_deref())?;
-        Ok(Entry { sizes: self.sizes_of(&program)?, program, module, target, options: self })
+        Ok(Entry { sizes: sizes_of(&self.sizes, &program)?, program, module, target, options: self })
     }
 
     pub fn strategy(&self) -> &str {
@@ -76,21 +76,22 @@ impl EntryOptions {
     pub fn floats(&self) -> FloatMode {
         if self.strict_float { FloatMode::Strict } else { FloatMode::Relaxed }
     }
+}
 
-    fn sizes_of(&self, program: &Program) -> Result<Sizes> {
-        let names: Vec<&str> = program.sizes.iter().map(|size| size.label()).collect();
-        let mut sizes = Sizes::new();
-        for (name, value) in &self.sizes {
-            let Some(size) = program.sizes.iter().find(|size| size.label() == name) else {
-                return Err(unknown_name(program, "size", name, &names).into());
-            };
-            if let Some(other) = sizes.insert(size.clone(), *value).filter(|other| other != value) {
-                return Err(format!("size {name} is given as both {other} and {value}").into());
-            }
+/// What `--size` gives.
+pub fn sizes_of(given: &[(String, i64)], program: &Program) -> Result<Sizes> {
+    let names: Vec<&str> = program.sizes.iter().map(|size| size.label()).collect();
+    let mut sizes = Sizes::new();
+    for (name, value) in given {
+        let Some(size) = program.sizes.iter().find(|size| size.label() == name) else {
+            return Err(unknown_name(program, "size", name, &names).into());
+        };
+        if let Some(other) = sizes.insert(size.clone(), *value).filter(|other| other != value) {
+            return Err(format!("size {name} is given as both {other} and {value}").into());
         }
-        program.check_sizes(&sizes)?;
-        Ok(sizes)
     }
+    program.check_sizes(&sizes)?;
+    Ok(sizes)
 }
 
 impl Entry<'_> {
@@ -140,7 +141,7 @@ pub fn unknown_name(program: &Program, kind: &str, name: &str, names: &[&str]) -
     error.note(format!("its {kind}s: {known}")).suggest(name, names.iter().copied())
 }
 
-fn parse_size(text: &str) -> std::result::Result<(String, i64), String> {
+pub fn parse_size(text: &str) -> std::result::Result<(String, i64), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=N, such as n=1024")?;
     let value = value.trim().parse().map_err(|_| format!("`{value}` is not a whole number below 2^63"))?;
     Ok((name.trim().to_owned(), value))

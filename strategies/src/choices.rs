@@ -88,9 +88,9 @@ impl Recipe {
 }
 
 impl Strategy<'_> {
-    /// Whether its own file brings rules, which a [`Recipe`] does not repeat.
+    /// Whether its own file brings rules or sketches, which a [`Recipe`] does not repeat.
     pub fn has_own_rules(&self) -> bool {
-        self.file.as_ref().is_some_and(|file| !file.rules().is_empty())
+        self.file.as_ref().is_some_and(|file| !file.rules().is_empty() || !file.sketches().is_empty())
     }
 }
 
@@ -178,19 +178,19 @@ fn visit<'e>(expr: &'e StrategyExpr, each: &mut impl FnMut(&'e StrategyExpr)) {
 }
 
 fn parts(expr: &StrategyExpr) -> Vec<&StrategyExpr> {
-    use StrategyForm::{Arithmetic, At, Call, List, Name, Number, Or, Then};
+    use StrategyForm::{Arithmetic, At, Call, Either, List, Name, Number, Or, Then, Typed};
     match &expr.form {
         Name(_) | Number(_) => Vec::new(),
         Call(_, parts) | List(parts) => parts.iter().collect(),
-        Arithmetic(_, a, b) | Then(a, b) | Or(a, b) | At(a, b) => vec![a, b],
+        Arithmetic(_, a, b) | Then(a, b) | Or(a, b) | At(a, b) | Either(a, b) | Typed(a, b) => vec![a, b],
     }
 }
 
 fn parts_mut(expr: &mut StrategyExpr) -> Vec<&mut StrategyExpr> {
-    use StrategyForm::{Arithmetic, At, Call, List, Name, Number, Or, Then};
+    use StrategyForm::{Arithmetic, At, Call, Either, List, Name, Number, Or, Then, Typed};
     match &mut expr.form {
         Name(_) | Number(_) => Vec::new(),
         Call(_, parts) | List(parts) => parts.iter_mut().collect(),
-        Arithmetic(_, a, b) | Then(a, b) | Or(a, b) | At(a, b) => vec![a, b],
+        Arithmetic(_, a, b) | Then(a, b) | Or(a, b) | At(a, b) | Either(a, b) | Typed(a, b) => vec![a, b],
     }
 }

@@ -4,6 +4,7 @@ mod auto;
 pub mod choices;
 mod directives;
 pub mod elevate;
+pub mod explore;
 mod plan;
 mod predicates;
 pub mod random;
@@ -79,7 +80,7 @@ impl<'m> Strategy<'m> {
         let plan = self.plan(program, settings)?;
 
         let context = Context::new(program, settings.floats, &settings.sizes);
-        let mut runner = Runner::new(program, settings);
+        let mut runner = Runner::new(program, settings, &self.rules);
         let term =
             runner.run(&plan, &program.body, &context).map_err(|(Stop::Fail(why) | Stop::Error(why))| why)?;
         let term = runner.lower(&term, &context);
@@ -114,6 +115,11 @@ impl<'m> Strategy<'m> {
 /// Tries each of the module's rules against the interpreter, as [`Strategy::resolve`] does.
 pub fn check_rules(module: &Module) -> Result<(), Diagnostic> {
     Rule::all_checked(module).map(drop)
+}
+
+/// Checks the sketches that have no parameters. The others have a meaning only where they are used.
+pub fn check_sketches(module: &Module) -> Result<(), Diagnostic> {
+    Resolver::new(&[module], &[], 16, 32).check_sketches()
 }
 
 /// The program with its sizes fixed. It is type-checked, so that a faulty `step` is named at once.

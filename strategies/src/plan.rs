@@ -1,7 +1,8 @@
 //! A strategy with its names resolved and its definitions expanded.
 
 use rewrite::Rule;
-use rise::{Span, Term};
+use rewrite::egraph::{Instance, Limits, Sketch};
+use rise::{Program, Span, Term};
 
 use crate::directives::Directive;
 
@@ -28,6 +29,26 @@ pub(crate) enum Form {
     /// `naive`
     Lower,
     Auto,
+    Saturate(Exploration),
+    Guide(Vec<Goal>, Exploration),
+    /// The definition that the plan rewrites to the program at hand.
+    Undo(Program, Box<Plan>),
+}
+
+/// How an e-graph may grow.
+#[derive(Default)]
+pub(crate) struct Exploration {
+    /// The rules that were picked, in place of the file's own.
+    pub rules: Option<Vec<Instance>>,
+    pub limits: Limits,
+}
+
+/// One of the sketches of a `guide`.
+pub(crate) struct Goal {
+    pub sketch: Sketch,
+    pub span: Span,
+    /// Where it names sizes, which the program must have.
+    pub sizes: Vec<Span>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,6 +89,8 @@ pub(crate) enum Location {
     Every(Box<Plan>),
     /// Counted from 1, outer matches before inner ones and from left to right.
     Nth(usize, Box<Plan>),
+    /// Positions of arguments, from the root.
+    Path(Vec<usize>),
 }
 
 pub(crate) enum Predicate {
@@ -104,10 +127,12 @@ impl Plan {
         match &self.form {
             Form::Then(a, b) | Form::Or(a, b) => a.schedules() || b.schedules(),
             Form::IfElse(parts) => parts.iter().any(Plan::schedules),
+            Form::Guide(goals, _) => goals.iter().any(|goal| goal.sketch.has_loops()),
+            Form::Saturate(_) => true,
             Form::At(_, Location::Named(_)) | Form::Directive(..) | Form::Lower | Form::Auto => true,
             Form::Combinator(_, inner) | Form::Argument(_, inner) | Form::At(inner, _) => inner.schedules(),
             Form::Predicate(predicate) => matches!(predicate, Predicate::HasFold(_)),
-            Form::Id | Form::Fail | Form::Rule(..) => false,
+            Form::Id | Form::Fail | Form::Rule(..) | Form::Undo(..) => false,
         }
     }
 }

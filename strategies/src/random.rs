@@ -78,7 +78,7 @@ impl Case {
     /// A refusal is no error. After an error or a panic, the last step is the one at fault.
     pub fn schedule(&mut self) -> Result<Scheduled, Diagnostic> {
         let context = Context::new(&self.program, self.settings.floats, &self.settings.sizes);
-        let mut runner = Runner::new(&self.program, &self.settings);
+        let mut runner = Runner::new(&self.program, &self.settings, &[]);
         let mut term = runner.lower(&self.program.body, &context);
         for _ in 0..self.rng.random_range(1..=MAX_STEPS) {
             let items = outline(&term);

@@ -4,6 +4,9 @@
 //! where they end up. A definition sees the library and the definitions before it, and the number of
 //! arguments picks between those of one name.
 
+mod exploration;
+mod sketch;
+
 use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -24,15 +27,19 @@ pub(crate) static LIBRARY: LazyLock<Module> = LazyLock::new(|| {
 });
 
 /// The names that are neither in a table nor defined in the strategy language.
-const OTHER_NAMES: [&str; 10] =
-    ["id", "fail", "naive", "auto", "oneOf", "argument", "ifElse", "mapNest", "atMost", "hasFold"];
+const OTHER_NAMES: [&str; 13] = [
+    "id", "fail", "naive", "auto", "saturate", "guide", "undo", "oneOf", "argument", "ifElse", "mapNest",
+    "atMost", "hasFold",
+];
 
 type Resolved<T> = Result<T, Diagnostic>;
 
 pub(crate) struct Resolver<'d> {
     /// The library's, then the user's.
     definitions: Vec<&'d StrategyDef>,
-    /// The user's.
+    /// The user's files, and what is in them.
+    modules: Vec<&'d Module>,
+    sketches: Vec<&'d StrategyDef>,
     rules: &'d [Rule],
     /// The numbers that describe the target.
     constants: [(&'static str, i64); 2],
@@ -49,6 +56,8 @@ struct Closure<'d> {
 struct Scope<'d> {
     /// How many definitions can be seen.
     visible: usize,
+    /// Inside a sketch, how many sketches can be seen. A strategy sees them all.
+    sketches: Option<usize>,
     params: Vec<(&'d str, Closure<'d>)>,
     /// Inside the library, the user's call that led there.
     call: Option<Span>,
@@ -59,6 +68,8 @@ impl<'d> Resolver<'d> {
         let definitions = [&*LIBRARY].iter().chain(modules).flat_map(|module| module.strategies()).collect();
         Self {
             definitions,
+            modules: modules.to_vec(),
+            sketches: modules.iter().flat_map(|module| module.sketches()).collect(),
             rules,
             constants: [("lanes", lanes), ("registers", registers)],
             steps: Cell::new(0),
@@ -68,7 +79,8 @@ impl<'d> Resolver<'d> {
     pub fn resolve(&self, expr: &'d StrategyExpr) -> Resolved<Plan> {
         self.plan(&Closure {
             expr,
-            scope: Scope { visible: self.definitions.len(), params: Vec::new(), call: None }.into(),
+            scope: Scope { visible: self.definitions.len(), sketches: None, params: Vec::new(), call: None }
+                .into(),
         })
     }
 
@@ -113,7 +125,7 @@ impl<'d> Resolver<'d> {
             let params = definition.params.iter().map(String::as_str).zip(args).collect();
             return self.plan(&Closure {
                 expr: &definition.body,
-                scope: Scope { visible: position, params, call }.into(),
+                scope: Scope { visible: position, sketches: None, params, call }.into(),
             });
         }
         match self.built_in(name, &args)? {
@@ -143,6 +155,9 @@ impl<'d> Resolver<'d> {
             ("fail", [], ..) => Form::Fail,
             ("naive", [], ..) => Form::Lower,
             ("auto", [], ..) => Form::Auto,
+            ("saturate", ..) => self.saturate(args)?,
+            ("guide", [_, ..], ..) => self.guide(args)?,
+            ("undo", [definition, s], ..) => self.undo(definition, s)?,
             ("argument", [s], ..) => Form::Argument(0, self.plan(s)?.into()),
             ("ifElse", [test, a, b], ..) => {
                 Form::IfElse([self.plan(test)?, self.plan(a)?, self.plan(b)?].into())
@@ -213,8 +228,15 @@ impl<'d> Resolver<'d> {
             ("innermost", [p]) => Location::Innermost(test(p)?),
             ("every", [p]) => Location::Every(test(p)?),
             ("nth", [n, p]) => Location::Nth(self.count(&closure.part(n))?, test(p)?),
+            ("path", positions) => {
+                let position = |expr| {
+                    let part = closure.part(expr);
+                    usize::try_from(self.number(&part)?).map_err(|_| part.expected("at least 0"))
+                };
+                Location::Path(positions.iter().map(position).collect::<Resolved<_>>()?)
+            }
             _ => {
-                let forms = "a location is a name, `outermost(P)`, `innermost(P)`, `every(P)` or `nth(N, P)`";
+                let forms = "a location is a name, `outermost(P)`, `innermost(P)`, `every(P)`, `nth(N, P)` or `path(N, ...)`";
                 return Err(closure.expected("a location").note(forms));
             }
         })

@@ -1,12 +1,13 @@
 //! Running a plan on a term.
 
 mod directive;
+mod explore;
 mod locations;
 mod rule;
 
 use rewrite::outline::{all_items, outline};
 use rewrite::schedule::check_marks;
-use rewrite::{Context, Refusal, Rewritten};
+use rewrite::{Context, Refusal, Rewritten, Rule};
 use rise::{Diagnostic, Program, Term};
 
 use crate::Settings;
@@ -29,6 +30,8 @@ type Outcome<T = Term> = elevate::Outcome<T, Diagnostic>;
 pub(crate) struct Runner<'a> {
     program: &'a Program,
     settings: &'a Settings,
+    /// The user's.
+    rules: &'a [Rule],
     pub trace: String,
     /// The latest term that is known to be in loop form.
     lowered: Option<Term>,
@@ -60,10 +63,11 @@ impl Reason for Diagnostic {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(program: &'a Program, settings: &'a Settings) -> Self {
+    pub fn new(program: &'a Program, settings: &'a Settings, rules: &'a [Rule]) -> Self {
         Self {
             program,
             settings,
+            rules,
             trace: String::new(),
             lowered: None,
             searches: 0,
@@ -123,6 +127,11 @@ impl<'a> Runner<'a> {
                 self.directive(plan, directive, arguments, term, context)
             }
             Form::Rule(rule, arguments) => self.rule(plan, rule, arguments, term, context),
+            Form::Saturate(exploration) => self.saturate(exploration, term, context),
+            Form::Guide(goals, exploration) => goals
+                .iter()
+                .try_fold(term.clone(), |term, goal| self.guide(goal, exploration, &term, context)),
+            Form::Undo(definition, inner) => self.undo(plan, definition, inner, term, context),
             Form::Lower => Ok(self.lower(term, context)),
             Form::Auto => {
                 let term = self.lower(term, context);

@@ -4,6 +4,7 @@ mod bench;
 mod build;
 mod c_abi;
 mod differential;
+mod explore;
 mod failures;
 mod manual;
 mod programs;

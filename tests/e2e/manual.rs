@@ -1,4 +1,4 @@
-//! The listings in the tutorial and the schedules in `examples/`.
+//! The listings in the manual and the schedules in `examples/`.
 
 use std::fs;
 use std::path::Path;
@@ -20,14 +20,24 @@ const EXAMPLES: [(&str, [&str; 2]); 8] = [
     ("heat", ["h=1 w=1", "h=131 w=19"]),
 ];
 
-/// A `rise` block is added to the file in its first line. In a `console` block, each command must print
-/// the lines that follow it.
 #[test]
 fn tutorial() {
-    let text = fs::read_to_string(Path::new(ROOT).join("docs/tutorial.md")).unwrap();
+    follow("docs/tutorial.md");
+}
+
+#[test]
+fn saturation_and_sketches() {
+    follow("docs/saturation.md");
+    follow("docs/sketches.md");
+}
+
+/// A `rise` block is added to the file in its first line. In a `console` block, each command must print
+/// the lines that follow it.
+fn follow(page: &str) {
+    let text = fs::read_to_string(Path::new(ROOT).join(page)).unwrap();
     let sandbox = Sandbox::with("");
     let mut commands = 0;
-    for block in text.split("```").skip(1).step_by(2) {
+    for block in text.split("```").skip(1).step_by(2).filter(|block| !block.starts_with('\n')) {
         if let Some(listing) = block.strip_prefix("rise\n// ") {
             let (file, source) = listing.split_once('\n').unwrap();
             sandbox.write(file, fs::read_to_string(sandbox.path(file)).unwrap_or_default() + source);
@@ -46,7 +56,8 @@ fn tutorial() {
 
 #[test]
 fn every_example_is_right_under_fast() {
-    assert_eq!(fs::read_dir(Path::new(ROOT).join("examples")).unwrap().count(), EXAMPLES.len());
+    // The one other example, `guided`, has the seven schedules.
+    assert_eq!(fs::read_dir(Path::new(ROOT).join("examples")).unwrap().count(), EXAMPLES.len() + 1);
     for (name, cases) in EXAMPLES {
         cases.iter().for_each(|sizes| verify(name, "fast", sizes));
     }
@@ -68,6 +79,7 @@ fn the_seven_schedules_have_the_loop_order_of_tvm() {
         command.args(["build", &example("matmul"), "--strategy", schedule, "--emit", "loops"]);
         assert_eq!(deepest_loops(Sandbox::with("").run(&mut command).succeeds()), order, "{schedule}");
         verify("matmul", schedule, "m=37 k=19 n=71");
+        verify("guided", schedule, "m=37 k=19 n=71");
     }
 }
 

@@ -15,7 +15,7 @@ pub(super) struct Equation {
     pub rounding: Rounding,
     /// A side condition that the language cannot state.
     pub proviso: Option<Proviso>,
-    pattern: Term,
+    pub pattern: Term,
 }
 
 /// Gets the matched term, and the values of the rule's parameters in order.

@@ -10,8 +10,10 @@ use crate::{Context, Refusal, Rewritten, refuse};
 pub(super) struct Native {
     pub name: &'static str,
     pub parameters: &'static [&'static str],
-    pub apply: fn(&Term, &[i64], &Context) -> Rewritten<Option<Term>>,
+    pub apply: Apply,
 }
+
+pub(super) type Apply = fn(&Term, &[i64], &Context) -> Rewritten<Option<Term>>;
 
 pub(super) static RULES: [Native; 4] = [
     Native { name: "beta", parameters: &[], apply: |term, _, _| beta(term) },

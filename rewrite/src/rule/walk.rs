@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rise::{Nat, Prim, Symbol, Term, Type};
 
 /// The term and all that is in it, outer parts first. Functions are opened on the way.
-pub(super) fn subterms(term: &Term) -> Vec<Term> {
+pub(crate) fn subterms(term: &Term) -> Vec<Term> {
     let (mut found, mut pending) = (Vec::new(), vec![term.clone()]);
     while let Some(term) = pending.pop() {
         pending.extend(term.open().map(|(_, body)| body));
@@ -26,7 +26,7 @@ pub(super) fn call(term: &Term) -> Option<(&Symbol, Vec<&Term>)> {
 }
 
 /// The primitive with zeros for its sizes, and those sizes.
-pub(super) fn without_sizes(prim: &Prim) -> (Prim, Vec<Nat>) {
+pub(crate) fn without_sizes(prim: &Prim) -> (Prim, Vec<Nat>) {
     let sizes = RefCell::new(Vec::new());
     let bare = prim.map_sizes(&|size| {
         sizes.borrow_mut().push(size.clone());

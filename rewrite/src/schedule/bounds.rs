@@ -53,7 +53,7 @@ pub(super) fn span(reads: &[Read], dim: usize, extent: &Nat, context: &Context) 
 }
 
 /// The index as it is where none of its clamps is active.
-pub(super) fn unclamped(index: &Nat, context: &Context) -> Nat {
+pub(crate) fn unclamped(index: &Nat, context: &Context) -> Nat {
     index.map_atoms(&mut |atom| match atom {
         Atom::Binary(NatOp::Min | NatOp::Max, a, limit) | Atom::Binary(NatOp::Min | NatOp::Max, limit, a)
             if context.is_invariant(limit) && !context.is_invariant(a) =>

@@ -128,7 +128,7 @@ fn recognise(step: &Term, current: &Term, acc: &Symbol, context: &Context) -> Op
     }
 }
 
-fn neutral(op: Op, ty: ScalarType) -> Scalar {
+pub(crate) fn neutral(op: Op, ty: ScalarType) -> Scalar {
     match op {
         Op::Mul => Scalar::from_integer(ty, 1),
         Op::Min => Scalar::from_float(ty, f64::INFINITY),

@@ -2,7 +2,7 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rewrite::Rule;
+use rewrite::{Context, Rule, to_loop_form};
 use rise::{FloatMode, Program, Sizes, Tolerance, random};
 
 use crate::support::{assert_equivalent, module, program, rewrites, rule};
@@ -34,6 +34,29 @@ const SAMPLES: &[(&str, &[i64], &str)] = &[
     ),
 ];
 
+/// Likewise for the algebra, which sees their loop forms. All take `a: Array[4, 4, i32]` and `v: Array[4, i32]`.
+const LOOP_SAMPLES: &[(&str, &[i64], &str)] = &[
+    ("foldIndices", &[], "generate(4, fun(i => v[clampIdx(4, cast(i8, i) * 2 - 1)]))"),
+    ("foldIndices", &[], "generate(4, fun(i => v[clampIdx(4, cast(u8, i) * 100 - 1)]))"),
+    (
+        "foldTables",
+        &[],
+        "let t = generate(300, fun(i => cast(i32, i) * 3)) in map(fun(x => t[clampIdx(300, x)]), v)",
+    ),
+    (
+        "rollTaps",
+        &[],
+        "a |> slide2d(2, 1) |> map2d(fun(p => p[0][0] - 2 * p[0][1] + v[0] + 3 * p[1][0] - p[1][1] * 6))",
+    ),
+    ("fuseStage", &[], "let t = map(abs, v) in zipWith(sub, t, reverse(t))"),
+    ("hoistInvariants", &[], "v |> map(fun(x => x - sum(v)))"),
+    ("shareCommon", &[], "a |> map(fun(row => sum(row) * abs(sum(row))))"),
+    ("sortOperands", &[], "a |> map(fun(row => 3 * dot(v, row) + v[1] + v[0]))"),
+    ("expandProducts", &[0], "let t = map(dot(v), a) in map(dot(t), a)"),
+    ("regroup", &[1], "a |> padClamp2d(1, 1) |> slide2d(3, 1) |> map2d(join >> reduce(add, 7))"),
+    ("tabulate", &[0], "a |> map(zipWith(fun(x, y => 1000 / x + y), v))"),
+];
+
 /// Applies the rule wherever it can, compares each result with the original, and counts them.
 fn firings(rule: &Rule, arguments: &[i64], program: &Program, sizes: &Sizes) -> usize {
     let results = rewrites(rule, arguments, program, FloatMode::Strict, sizes);
@@ -49,6 +72,15 @@ fn every_rule_fires_on_its_left_side_and_keeps_the_result() {
             assert!(
                 firings(&rule, arguments, &program(source), &none) > 0,
                 "`{name}` did not fire on {source}"
+            );
+            fired += 1;
+        }
+        for (_, arguments, body) in LOOP_SAMPLES.iter().filter(|(own, ..)| *own == name) {
+            let source = program(&format!("def f(a: Array[4, 4, i32], v: Array[4, i32]) = {body}"));
+            let lowered = to_loop_form(&source.body, &Context::new(&source, FloatMode::Strict, &none));
+            assert!(
+                firings(&rule, arguments, &source.with_body(lowered), &none) > 0,
+                "`{name}` did not fire on {body}"
             );
             fired += 1;
         }

@@ -132,6 +132,14 @@ pub fn strategy_list(name: Option<String>, parts: Vec<Strategy>, span: Span) -> 
     Ok(Strategy { expr: StrategyExpr { form, span }, depth })
 }
 
+/// `Array[n, t]` is held as the call `Array(n, t)`.
+pub fn strategy_type(name: String, parts: Vec<Strategy>, span: Span) -> Parsed<Strategy> {
+    match name.as_str() {
+        "Array" | "Vec" | "Tuple" | "Idx" => strategy_list(Some(name), parts, span),
+        _ => Err(Diagnostic::new("only `Array`, `Vec`, `Tuple` and `Idx` take brackets").at(&span).into()),
+    }
+}
+
 /// `operator` is the first character of the operator.
 pub fn strategy_binary(left: Strategy, operator: char, right: Strategy) -> Parsed<Strategy> {
     let span = left.expr.span.to(&right.expr.span);
@@ -140,6 +148,8 @@ pub fn strategy_binary(left: Strategy, operator: char, right: Strategy) -> Parse
     let form = match operator {
         ';' => StrategyForm::Then(left, right),
         '<' => StrategyForm::Or(left, right),
+        '|' => StrategyForm::Either(left, right),
+        ':' => StrategyForm::Typed(left, right),
         '@' => StrategyForm::At(left, right),
         _ => StrategyForm::Arithmetic(operator, left, right),
     };

@@ -8,10 +8,10 @@ use crate::{Diagnostic, Span};
 /// A phrase, a terminal whose being expected calls for it, and the terminals that it stands for.
 const PHRASES: [(&str, &str, &str); 5] = [
     ("an expression", "fun", "fun depFun let if name number true false # ( [ - !"),
-    ("a strategy", "number", "name number ( [ -"),
+    ("a strategy", "number", "name number ( [ - ?"),
     ("an operator", "|>", "-> |> >> || && == != < <= > >= + - * / % ( ["),
-    ("an operator", "<+", "; <+ @ + - * / ("),
-    ("`def`, `rule`, `strategy` or `import`", "def", "associative def rule strategy import"),
+    ("an operator", "<+", "; <+ @ || : + - * / ( ["),
+    ("`def`, `rule`, `strategy`, `sketch` or `import`", "def", "associative def rule strategy sketch import"),
 ];
 
 pub fn explain(error: ParseError<usize, Token, Diagnostic>, source: &Span) -> Diagnostic {

@@ -7,12 +7,12 @@ use crate::{Diagnostic, Span};
 pub const KEYWORDS: [&str; 10] = ["def", "fun", "depFun", "let", "in", "if", "then", "else", "true", "false"];
 
 /// Keywords only where no name could stand: at the start of the file, or straight after an expression.
-const SOFT_KEYWORDS: [&str; 4] = ["import", "rule", "strategy", "where"];
+const SOFT_KEYWORDS: [&str; 5] = ["import", "rule", "strategy", "sketch", "where"];
 
 /// Longest first.
-const PUNCTUATION: [&str; 32] = [
+const PUNCTUATION: [&str; 33] = [
     "==>", "=>", "->", "|>", ">>", "||", "&&", "==", "!=", "<=", ">=", "<+", "<", ">", "=", "+", "-", "*",
-    "/", "%", "!", "#", "@", ";", ":", ",", "(", ")", "[", "]", "{", "}",
+    "/", "%", "!", "#", "@", ";", ":", ",", "(", ")", "[", "]", "{", "}", "?",
 ];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,7 +49,7 @@ impl Iterator for Lexer<'_> {
         let (start, first) = (self.at, self.rest().chars().next()?);
         Some(self.token(first).map(|token| {
             self.name_may_follow =
-                matches!(token, Token::Fixed(text) if ![")", "]", "}", "true", "false"].contains(&text));
+                matches!(token, Token::Fixed(text) if ![")", "]", "}", "?", "true", "false"].contains(&text));
             (start, token, self.at)
         }))
     }
@@ -102,7 +102,6 @@ impl<'a> Lexer<'a> {
         let soft: &[&str] = if self.name_may_follow { &[] } else { &SOFT_KEYWORDS };
         match (KEYWORDS.iter().chain(soft).find(|keyword| **keyword == word), word) {
             (Some(keyword), _) => Ok(Token::Fixed(keyword)),
-            (_, "sketch") if !self.name_may_follow => Err(self.error(start, "`sketch` is not supported yet")),
             (_, "associative") if !self.name_may_follow => Ok(Token::Fixed("associative")),
             (_, "commutative") if !self.name_may_follow => {
                 Err(self.error(start, "`commutative` comes after `associative`").help(

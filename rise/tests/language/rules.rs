@@ -28,6 +28,8 @@ fn parenthesised(strategy: &StrategyExpr) -> String {
         StrategyForm::Then(a, b) => infix(a, ";", b),
         StrategyForm::Or(a, b) => infix(a, "<+", b),
         StrategyForm::At(a, b) => infix(a, "@", b),
+        StrategyForm::Either(a, b) => infix(a, "||", b),
+        StrategyForm::Typed(a, b) => infix(a, ":", b),
     }
 }
 

@@ -51,6 +51,8 @@ pub(super) fn text(expr: &StrategyExpr) -> String {
         StrategyForm::Then(..) => steps(expr).into_iter().map(text).collect::<Vec<_>>().join(" ; "),
         StrategyForm::Or(a, b) => binary(a, "<+", b),
         StrategyForm::At(a, b) => binary(a, "@", b),
+        StrategyForm::Either(a, b) => binary(a, "||", b),
+        StrategyForm::Typed(a, b) => binary(a, ":", b),
     }
 }
 
@@ -63,8 +65,10 @@ fn tightness(expr: &StrategyExpr) -> u8 {
         StrategyForm::Then(..) => 0,
         StrategyForm::Or(..) => 1,
         StrategyForm::At(..) => 2,
-        StrategyForm::Arithmetic('+' | '-', ..) => 3,
-        StrategyForm::Arithmetic(..) => 4,
-        _ => 5,
+        StrategyForm::Either(..) => 3,
+        StrategyForm::Typed(..) => 4,
+        StrategyForm::Arithmetic('+' | '-', ..) => 5,
+        StrategyForm::Arithmetic(..) => 6,
+        _ => 7,
     }
 }

@@ -27,6 +27,12 @@ impl Runner<'_> {
                 )?;
                 return self.at_name(name, s, term, context);
             }
+            Location::Path(path) => {
+                let new = rewrite::egraph::at_path(term, path, context, |part, context| {
+                    self.search(s, part, context)
+                });
+                return new.unwrap_or_else(|| Err(fails(plan, "the term has no such part")));
+            }
             Location::Nth(n, test) => (self.at_nth(*n, &mut matches, test, s, term, context)?, *n),
             Location::Innermost(test) => (self.inside_out(1, &mut matches, test, s, term, context)?, 1),
             Location::Every(test) => (self.inside_out(usize::MAX, &mut matches, test, s, term, context)?, 1),
