@@ -49,7 +49,7 @@ struct Flattener {
     variables: HashMap<Symbol, Variable>,
     /// What each index stands for in the copy of its scope that is being emitted.
     indices: HashMap<Symbol, Nat>,
-    /// The indices that may differ between the lanes of a vector loop.
+    /// The indices and names that may differ between the lanes of a vector loop.
     varying: HashSet<Symbol>,
     slots: Slots,
     stack_bytes: i64,
@@ -127,9 +127,6 @@ impl Flattener {
         let value = match &var.ty {
             Type::Idx(n) => {
                 self.indices.insert(var.symbol.clone(), Nat::var(&name));
-                if scope.lane.is_some() {
-                    self.varying.insert(name.clone());
-                }
                 // Having an `Idx[n]` does not prove that `n` is positive: the iteration may be dead.
                 let last = scope.facts.simplify(&(n - 1).greatest(&0.into()));
                 let value = self.index_value(value, n, &scope);
@@ -138,6 +135,9 @@ impl Flattener {
             }
             _ => self.expr(value, &scope),
         };
+        if self.value_varies(&value) {
+            self.varying.insert(name.clone());
+        }
         self.variables.insert(var.symbol.clone(), Variable::Value(Expr::Var(name.clone(), value.ty())));
         let mut body = self.comm(body, &scope)?;
         if !body.is_empty() {
@@ -153,6 +153,18 @@ impl Flattener {
 
     fn varies(&self, value: &Nat) -> bool {
         value.vars().iter().any(|symbol| self.varying.contains(symbol))
+    }
+
+    fn value_varies(&self, value: &Expr) -> bool {
+        match value {
+            Expr::Literal(_) => false,
+            Expr::Var(name, _) => self.varying.contains(name),
+            Expr::Index(index) | Expr::NotNegative(index) | Expr::Load { offset: index, .. } => {
+                self.varies(index)
+            }
+            Expr::Op(_, operands) => operands.iter().any(|operand| self.value_varies(operand)),
+            Expr::If(parts) => parts.iter().any(|part| self.value_varies(part)),
+        }
     }
 }
 

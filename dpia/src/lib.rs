@@ -5,6 +5,7 @@
 //! [`Procedure::flatten`] then resolves views to offsets, for a back end.
 
 mod check;
+mod copies;
 pub mod flat;
 mod flatten;
 mod interpret;
@@ -14,6 +15,7 @@ mod print;
 mod storage;
 mod translate;
 
+pub use copies::{Copied, Reason};
 pub use phrase::{Access, Comm, Exp, PhraseType, Procedure};
 pub use place::{Place, View};
 pub use translate::translate;

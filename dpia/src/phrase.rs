@@ -195,16 +195,16 @@ impl Exp {
         }
     }
 
-    fn redirect(&mut self, var: &Var, to: &Place) {
+    fn map_places(&mut self, change: &impl Fn(&mut Place)) {
         let operands = match self {
-            Exp::Read(place) => return place.redirect(var, to),
+            Exp::Read(place) => return change(place),
             Exp::ClampIdx(_, operand) => std::slice::from_mut(&mut **operand),
             Exp::Op(_, operands) => operands,
             Exp::If(parts) => &mut parts[..],
             Exp::Pair(parts) => &mut parts[..],
             _ => return,
         };
-        operands.iter_mut().for_each(|operand| operand.redirect(var, to));
+        operands.iter_mut().for_each(|operand| operand.map_places(change));
     }
 }
 
@@ -240,30 +240,56 @@ impl Comm {
 
     /// Makes every use of the variable a use of the place `to`.
     pub(crate) fn redirect(&mut self, var: &Var, to: &Place) {
+        self.map_places(&|place| place.redirect(var, to));
+    }
+
+    /// Changes every place. An assignment of a place to itself is dropped.
+    pub(crate) fn map_places(&mut self, change: &impl Fn(&mut Place)) {
         match self {
-            Comm::Seq(parts) => parts.iter_mut().for_each(|part| part.redirect(var, to)),
             Comm::Assign(place, value) => {
-                place.redirect(var, to);
-                value.redirect(var, to);
+                change(place);
+                value.map_places(change);
                 if matches!(value, Exp::Read(source) if source == place) {
                     *self = Comm::SKIP;
                 }
             }
-            Comm::New { body, .. } | Comm::For { body, .. } => body.redirect(var, to),
-            Comm::Let { value, body, .. } => {
-                value.redirect(var, to);
-                body.redirect(var, to);
+            Comm::Let { value: exp, .. }
+            | Comm::If { condition: exp, .. }
+            | Comm::While { condition: exp, .. } => {
+                exp.map_places(change);
             }
-            Comm::ParFor { out, body, .. } => {
-                out.redirect(var, to);
-                body.redirect(var, to);
+            Comm::ParFor { out: place, .. } | Comm::Prefetch(place) => change(place),
+            Comm::Seq(_) | Comm::New { .. } | Comm::For { .. } => {}
+        }
+        self.parts_mut().into_iter().for_each(|part| part.map_places(change));
+    }
+
+    /// The commands directly inside this one.
+    pub fn parts(&self) -> Vec<&Comm> {
+        match self {
+            Comm::Seq(parts) => parts.iter().collect(),
+            Comm::New { body, .. }
+            | Comm::Let { body, .. }
+            | Comm::For { body, .. }
+            | Comm::ParFor { body, .. } => {
+                vec![body]
             }
-            Comm::If { condition, then: a, otherwise: b } | Comm::While { head: a, condition, body: b } => {
-                condition.redirect(var, to);
-                a.redirect(var, to);
-                b.redirect(var, to);
+            Comm::If { then: a, otherwise: b, .. } | Comm::While { head: a, body: b, .. } => vec![a, b],
+            Comm::Assign(..) | Comm::Prefetch(_) => Vec::new(),
+        }
+    }
+
+    pub(crate) fn parts_mut(&mut self) -> Vec<&mut Comm> {
+        match self {
+            Comm::Seq(parts) => parts.iter_mut().collect(),
+            Comm::New { body, .. }
+            | Comm::Let { body, .. }
+            | Comm::For { body, .. }
+            | Comm::ParFor { body, .. } => {
+                vec![body]
             }
-            Comm::Prefetch(place) => place.redirect(var, to),
+            Comm::If { then: a, otherwise: b, .. } | Comm::While { head: a, body: b, .. } => vec![a, b],
+            Comm::Assign(..) | Comm::Prefetch(_) => Vec::new(),
         }
     }
 }

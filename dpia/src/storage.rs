@@ -3,10 +3,13 @@
 //! A step reads `old` and writes `new`. The two can be one piece of memory unless some element is
 //! read from `old` after, or at the same time as, it is written to `new`.
 
-use rise::{Facts, Nat, Var};
+mod merge;
+
+use rise::{Facts, Nat, Type, Var};
 
 use crate::place::Slots;
 use crate::{Comm, Exp, Place, View};
+pub(crate) use merge::merge_copies;
 
 /// Up to this many elements are copied back, so that they can stay in registers.
 const COPIED_ELEMENTS: i64 = 64;
@@ -21,12 +24,21 @@ pub(crate) enum Carry {
 }
 
 pub(crate) fn choose(step: &Comm, old: &Var, new: &Var, facts: &Facts) -> Carry {
-    let elements = old.ty.leaves().iter().fold(Nat::from(0), |sum, leaf| sum + leaf.length());
-    match (Analysis { old, new, slots: Slots::default() }).effects(step, facts) {
-        Some(_) => Carry::InPlace,
-        None if elements.as_constant().is_some_and(|count| count <= COPIED_ELEMENTS) => Carry::Copy,
-        None => Carry::Swap,
+    match can_share(step, old, new, facts) {
+        true => Carry::InPlace,
+        false if is_small(&old.ty) => Carry::Copy,
+        false => Carry::Swap,
     }
+}
+
+/// Whether `comm` leaves the same in `new` if the two variables are one piece of memory.
+fn can_share(comm: &Comm, old: &Var, new: &Var, facts: &Facts) -> bool {
+    (Analysis { old, new, slots: Slots::default() }).effects(comm, facts).is_some()
+}
+
+fn is_small(ty: &Type) -> bool {
+    let elements = ty.leaves().iter().fold(Nat::from(0), |sum, leaf| sum + leaf.length());
+    elements.as_constant().is_some_and(|count| count <= COPIED_ELEMENTS)
 }
 
 struct Analysis<'a> {
@@ -40,6 +52,9 @@ struct Effects {
     reads: Vec<Read>,
     /// The leaves of `new` that may change.
     written: Vec<usize>,
+    /// Whether `new` is assigned at all, and whether `old` is. `old` must be complete before `new` begins.
+    begins_new: bool,
+    changes_old: bool,
 }
 
 struct Read {
@@ -57,7 +72,9 @@ impl Analysis<'_> {
                 .try_fold(Effects::default(), |before, part| before.then(self.effects(part, facts)?)),
             Comm::Assign(place, value) => {
                 let (mut effects, place) = (self.reads(value, facts), self.slots.resolve(place));
-                if place.root.symbol == self.new.symbol {
+                effects.changes_old = place.root.symbol == self.old.symbol;
+                effects.begins_new = place.root.symbol == self.new.symbol;
+                if effects.begins_new {
                     let at = place.locate(Vec::new());
                     let same = |read: &Read| {
                         read.leaf == at.leaf
@@ -106,7 +123,7 @@ impl Analysis<'_> {
                 let at = place.locate(Vec::new());
                 Effects {
                     reads: vec![Read { leaf: at.leaf, indices: at.indices, facts: facts.clone() }],
-                    written: Vec::new(),
+                    ..Effects::default()
                 }
             }
             _ => exp
@@ -121,15 +138,19 @@ impl Effects {
     fn and(mut self, other: Effects) -> Self {
         self.reads.extend(other.reads);
         self.written.extend(other.written);
+        self.begins_new |= other.begins_new;
+        self.changes_old |= other.changes_old;
         self
     }
 
     fn then(self, later: Effects) -> Option<Self> {
+        (!(self.begins_new && later.changes_old)).then_some(())?;
         later.reads.iter().all(|read| !self.written.contains(&read.leaf)).then(|| self.and(later))
     }
 
     /// The effects of a loop over this body. `is_own` says that no other iteration writes what is read.
     fn repeated(self, is_own: impl Fn(&Read) -> bool) -> Option<Self> {
+        (!(self.begins_new && self.changes_old)).then_some(())?;
         self.reads.iter().all(|read| !self.written.contains(&read.leaf) || is_own(read)).then_some(self)
     }
 }

@@ -7,11 +7,13 @@
 mod carry;
 mod window;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rise::{Fold, Loop, Mode, Nat, Nest, Node, Prim, Program, Scalar, Symbol, Term, Type, Var};
 
+use crate::copies::{COPY, COPY_TO_UPDATE};
 use crate::place::Slots;
+use crate::storage::merge_copies;
 use crate::{Access, Comm, Error, Exp, PhraseType, Place, Procedure, Result, View};
 
 /// Translates a program in loop form, and checks the result.
@@ -22,8 +24,9 @@ pub fn translate(program: &Program) -> Result<Procedure> {
     let output = Var::fresh("out", program.body.ty().clone());
     let bindings: Vec<_> =
         program.params.iter().zip(&inputs).map(|(param, input)| (param, Exp::var(input))).collect();
-    let body =
+    let mut body =
         translator.bind_all(&bindings, Box::new(|t| t.acceptor(&program.body, &Place::of(&output))))?;
+    merge_copies(&mut body, &output, &translator.staged, &rise::Facts::default());
     let constants = translator.constants.into_iter().map(|(_, var, values)| (var, values)).collect();
     let procedure = Procedure { source: program.clone(), inputs, output, constants, body };
     procedure.check().map_err(|error| Error(format!("the translation to DPIA is ill-typed: {error}")))?;
@@ -35,6 +38,8 @@ struct Translator {
     /// What each RISE variable stands for. Opened variables are unique, so none is ever removed.
     values: HashMap<Symbol, Exp>,
     slots: Slots,
+    /// The variables that a `toMem` asked for.
+    staged: HashSet<Symbol>,
     constants: Vec<(Term, Var, Vec<Scalar>)>,
     windows: window::Windows,
 }
@@ -64,6 +69,7 @@ impl Translator {
                     Ok(Comm::branch(test, t.acceptor(then, out)?, t.acceptor(otherwise, out)?))
                 }),
             ),
+            Some((Prim::Pair, _)) if let Some(named) = with_updates_first(term) => self.acceptor(&named, out),
             Some((Prim::Pair, parts)) => {
                 // Scalars first, so that they can read an array that is then updated in place.
                 let order = if parts[1].ty().holds_array() { [0, 1] } else { [1, 0] };
@@ -111,9 +117,9 @@ impl Translator {
         match (prim, args) {
             // A fold's accumulator is in memory already.
             (Prim::ToMem(None), [value]) if matches!(value.as_prim(), Some((Prim::Fold(..), _))) => {
-                self.continuation(value, k)
+                self.continuation(value, staged(k))
             }
-            (Prim::ToMem(space), [value]) => self.store(value, *space, k),
+            (Prim::ToMem(space), [value]) => self.store(value, *space, staged(k)),
             (Prim::Window { slots, reuse }, [first, rows]) => {
                 self.window(slots, *reuse, index(first)?, rows, k)
             }
@@ -223,18 +229,37 @@ impl Translator {
 
     /// Copies a readable value, element by element.
     fn assign(&mut self, out: &Place, value: &Exp) -> Result<Comm> {
+        self.copy(out, value, COPY, Mode::Sequential)
+    }
+
+    /// [`Self::assign`], with this name and mode for the outermost loops.
+    fn copy(&mut self, out: &Place, value: &Exp, name: &str, mode: Mode) -> Result<Comm> {
         match value.ty() {
             Type::Array(n, _) | Type::Vec(n, _) => {
-                let over = Loop::new("copy", n);
+                let over = Loop::new(name, n).in_mode(mode);
                 self.nest(std::slice::from_ref(&over), out, &|t, slot| {
                     t.assign(slot, &value.at(over.index()))
                 })
             }
             Type::Tuple(..) => {
-                let each = (0..2).map(|which| self.assign(&out.field(which), &value.field(which)));
+                let each = (0..2).map(|which| self.copy(&out.field(which), &value.field(which), name, mode));
                 Ok(Comm::Seq(each.collect::<Result<_>>()?))
             }
             _ => Ok(Comm::Assign(out.clone(), value.clone())),
+        }
+    }
+
+    /// [`Self::acceptor`], for a value that will be updated in `out`.
+    fn start(&mut self, value: &Term, out: &Place) -> Result<Comm> {
+        match value.as_prim() {
+            Some((Prim::Pair, [a, b])) if value.ty().holds_array() && [a, b].into_iter().any(is_stored) => {
+                let order = if b.ty().holds_array() { [(a, 0), (b, 1)] } else { [(b, 1), (a, 0)] };
+                let each = order.into_iter().map(|(part, which)| self.start(part, &out.field(which)));
+                Ok(Comm::Seq(each.collect::<Result<_>>()?))
+            }
+            _ if is_stored(value) => self
+                .continuation(value, Box::new(|t, old| t.copy(out, &old, COPY_TO_UPDATE, Mode::Sequential))),
+            _ => self.acceptor(value, out),
         }
     }
 
@@ -247,7 +272,7 @@ impl Translator {
             target = target.at(at);
         }
         let write = |t: &mut Self, value: Exp| {
-            Ok(Comm::Seq(vec![t.acceptor(array, out)?, Comm::guarded(guards, t.assign(&target, &value)?)]))
+            Ok(Comm::Seq(vec![t.start(array, out)?, Comm::guarded(guards, t.assign(&target, &value)?)]))
         };
         self.store(value, None, Box::new(write))
     }
@@ -271,6 +296,48 @@ impl Translator {
         self.constants.push((term.clone(), var.clone(), values));
         Some(Exp::var(&var))
     }
+}
+
+/// Notes that the value's memory is the program's choice, and goes on.
+fn staged(k: Continuation<Exp>) -> Continuation<Exp> {
+    Box::new(|t, value| {
+        if let Exp::Read(place) = &value {
+            t.staged.insert(place.root.symbol.clone());
+        }
+        k(t, value)
+    })
+}
+
+/// Whether the term is a variable or a part of one.
+fn is_stored(term: &Term) -> bool {
+    match term.as_prim() {
+        Some((Prim::Fst | Prim::Snd | Prim::Index, [whole, ..])) => {
+            !term.is_unspecified() && is_stored(whole)
+        }
+        _ => term.as_var().is_some(),
+    }
+}
+
+/// A pair of arrays with a name for the new element of an `update` in its second half, which may read the
+/// old array that the first half updates in place.
+fn with_updates_first(pair: &Term) -> Option<Term> {
+    fn name_value(term: &Term) -> Option<(Var, Term, Term)> {
+        let (prim, mut args) = term.as_prim().map(|(prim, args)| (prim.clone(), args.to_vec()))?;
+        let (at, (var, value, part)) = match prim {
+            Prim::Update if args[1].as_var().is_none() && !args[1].ty().holds_array() => {
+                let var = Var::fresh("element", args[1].ty().clone());
+                (1, (var.clone(), args[1].clone(), var.term()))
+            }
+            Prim::Update => (0, name_value(&args[0])?),
+            Prim::Pair => (0..2).find_map(|at| Some((at, name_value(&args[at])?)))?,
+            _ => return None,
+        };
+        args[at] = part;
+        Some((var, value, Term::prim(prim, args)))
+    }
+    let (_, [first, second]) = pair.as_prim()? else { return None };
+    let (var, value, second) = first.ty().holds_array().then(|| name_value(second))??;
+    Some(Term::let_in(&var, value, Term::prim(Prim::Pair, [first.clone(), second])))
 }
 
 fn combine(prim: &Prim, operands: Vec<Exp>) -> Result<Exp> {

@@ -47,7 +47,7 @@ impl Scope<'_, '_> {
         let (b, holds) = (self.b, self.expression(condition));
         if self.is_settled(holds) {
             self.expression(then)
-        } else if is_cheap(then) && is_cheap(otherwise) {
+        } else if is_cheap(then, condition) && is_cheap(otherwise, condition) {
             b.select(holds, self.expression(then), self.expression(otherwise))
         } else if holds.is_vector() {
             let then = self.masked(holds).expression(then);
@@ -59,13 +59,24 @@ impl Scope<'_, '_> {
     }
 }
 
-/// Whether it is both safe and quick to evaluate `expression` when it is not needed.
-fn is_cheap(expression: &Expr) -> bool {
+/// Whether it is both safe and quick to evaluate `expression` when it is not needed, after `condition`.
+fn is_cheap(expression: &Expr, condition: &Expr) -> bool {
     use Op::*;
+    let is_cheap = |part| is_cheap(part, condition);
     match expression {
+        Expr::Load { .. } if evaluates(condition, expression) => true,
         Expr::Literal(_) | Expr::Var(..) | Expr::Index(_) | Expr::NotNegative(_) => true,
         Expr::Load { .. } | Expr::Op(Div | Rem | Sqrt | Exp | Log | Pow | Tanh | Erf | Sin | Cos, _) => false,
         Expr::Op(_, operands) => operands.iter().all(is_cheap),
         Expr::If(parts) => parts.iter().all(is_cheap),
+    }
+}
+
+/// Whether evaluating `whole` is sure to evaluate `part`.
+fn evaluates(whole: &Expr, part: &Expr) -> bool {
+    match whole {
+        Expr::Op(_, operands) => operands.iter().any(|operand| evaluates(operand, part)),
+        Expr::If(parts) => evaluates(&parts[0], part),
+        _ => whole == part,
     }
 }

@@ -11,6 +11,7 @@ pub struct Context {
     pub facts: Facts,
     pub floats: FloatMode,
     sizes: Arc<[Symbol]>,
+    inputs: Arc<[Symbol]>,
     fixed: Arc<Sizes>,
 }
 
@@ -35,6 +36,7 @@ impl Context {
             facts: program.facts(),
             floats,
             sizes: program.sizes.as_slice().into(),
+            inputs: program.params.iter().map(|param| param.symbol.clone()).collect(),
             fixed: fixed.clone().into(),
         }
     }
@@ -58,6 +60,10 @@ impl Context {
 
     pub fn size_named(&self, name: &str) -> Option<Nat> {
         self.sizes.iter().find(|size| size.label() == name).map(Nat::var)
+    }
+
+    pub fn is_input(&self, symbol: &Symbol) -> bool {
+        self.inputs.contains(symbol)
     }
 
     pub fn is_size(&self, symbol: &Symbol) -> bool {

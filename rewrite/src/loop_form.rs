@@ -1,17 +1,24 @@
 //! The way into the loop form, where only nests, folds, indexing, `let` and scalar operations remain.
 
+mod counted;
 mod definitions;
+mod ranges;
 
 use rise::{Atom, Fold, Layout, Loop, Nat, NatOp, Nest, Node, Prim, Step, Term, Type, Var};
 
 use crate::labels::{hinted_loop, is_named, name_all, unnamed};
 use crate::reads::map_indexing;
 use crate::schedule::{split_fold, split_nest};
+use crate::terms::apply;
 use crate::{Context, simplify};
 
 /// An equal term in loop form, with every loop and stage named. Vectors become arrays.
 pub fn to_loop_form(term: &Term, context: &Context) -> Term {
-    let fused = simplify(&unfold(term, true), context);
+    let mut fused = simplify(&unfold(term, true), context);
+    let bounded = bound_loops(&fused, false, context);
+    if !bounded.is_same_object(&fused) {
+        fused = simplify(&bounded, context);
+    }
     let unflattened = unflatten(&fused, context);
     name_all(&if unflattened == fused { fused } else { simplify(&unflattened, context) })
 }
@@ -64,6 +71,23 @@ fn joined_in_place(rows: &Term) -> Option<Term> {
     let (nest, shape) = (Nest::open(rows)?, rows.ty().shape());
     let merge = Layout::new([Step::Merge { dim: 0, extent: &shape[0] * &shape[1] }]);
     Some(Nest { layout: nest.layout.then(&merge), ..nest }.close())
+}
+
+/// Gives folds their ranges, and makes folds of the `while`s that count. A declared operator outside
+/// every fold has nothing to regroup, and becomes a plain call.
+fn bound_loops(term: &Term, in_fold: bool, context: &Context) -> Term {
+    let carries = |prim: &Prim| matches!(prim, Prim::Fold(..) | Prim::FoldAll(..) | Prim::While);
+    if !term.contains(&|prim| carries(prim) || matches!(prim, Prim::Combine(_))) {
+        return term.clone();
+    }
+    let is_loop = term.as_prim().is_some_and(|(prim, _)| carries(prim));
+    let term = context.map(term, |child, context| bound_loops(child, in_fold || is_loop, context));
+    let bounded = match term.as_prim() {
+        Some((Prim::Combine(_), [f, a, b])) if !in_fold => Some(apply(&apply(f, a.clone()), b.clone())),
+        Some((Prim::While, _)) => counted::as_fold(&term, context),
+        _ => Fold::open(&term).and_then(|fold| ranges::narrow(&fold, context)),
+    };
+    bounded.unwrap_or(term)
 }
 
 /// A new loop that divides its index, as one over a `join` does, becomes two loops that need not.

@@ -9,8 +9,9 @@
 //! ```
 //!
 //! Indices and guards are simplified from the loops and guards around them. [`sharing`] decides which
-//! `let`s stay, and [`scalars`] folds constants.
+//! `let`s stay, [`scalars`] folds constants, and [`integers`] sees through casts of indices.
 
+pub(crate) mod integers;
 mod scalars;
 mod sharing;
 
@@ -104,6 +105,9 @@ fn push_inside(term: &Term, project: &dyn Fn(&Term) -> Term, context: &Context) 
 /// One step at the root of a term whose children are simplified.
 fn reduce(term: &Term, context: &Context) -> Option<Term> {
     let (prim, args) = term.as_prim()?;
+    if let Some(plain) = integers::on_indices(prim, args, context) {
+        return Some(simplify(&plain, context));
+    }
     let is_index = |term: &Term| matches!(term.ty(), Type::Idx(_));
     match (prim, args) {
         (Prim::Fst | Prim::Snd, [pair]) => match pair.as_prim() {

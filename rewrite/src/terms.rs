@@ -39,6 +39,16 @@ pub(crate) fn pair(component: impl Fn(usize) -> Term) -> Term {
     Term::prim(Prim::Pair, [component(0), component(1)])
 }
 
+/// Whether the term is `whole`, perhaps taken apart into its fields and put together again.
+pub(crate) fn is_rebuilt(term: &Term, whole: &Term) -> bool {
+    match term.as_prim() {
+        Some((Prim::Pair, parts)) if whole.ty().as_tuple().is_some() => {
+            (0..2).all(|which| is_rebuilt(&parts[which], &field(which, whole.clone())))
+        }
+        _ => term == whole,
+    }
+}
+
 pub(crate) fn to_mem(value: Term) -> Term {
     if matches!(value.as_prim(), Some((Prim::ToMem(_), _))) {
         value

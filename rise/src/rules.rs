@@ -1,5 +1,7 @@
 //! The `rule`s, `strategy`s and `sketch`es of a source file, as the optimiser gets them.
 
+use std::sync::OnceLock;
+
 use crate::{Condition, Span, Symbol, Term, Var};
 
 /// A checked `rule`. Both sides have one type, and are in the form of [`crate::Program::body`],
@@ -34,6 +36,8 @@ pub struct Declaration {
     pub assumes: Vec<Condition>,
     /// It holds the [`crate::Prim::Combine`] that states the laws.
     pub term: Term,
+    /// Set by whoever has tried the laws and found no fault, so that this is done once.
+    pub passed: OnceLock<()>,
 }
 
 /// A parsed `strategy` or `sketch`. Its names are not resolved yet.

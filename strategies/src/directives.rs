@@ -62,6 +62,16 @@ pub(crate) static DIRECTIVES: &[Directive] = &[
     Directive { name: "unroll", params: &[Loop], rule: |c| c.on_name(schedule::unroll) },
     Directive { name: "unroll", params: &[Here], rule: |c| c.on_name(schedule::unroll) },
     Directive { name: "rfactor", params: &[Loop], rule: |c| c.on_name(schedule::rfactor) },
+    Directive {
+        name: "selectByLane",
+        params: &[Loop, Number],
+        rule: |c| schedule::select_by_lane(c.term, c.name(0), c.arguments.numbers[0], c.context),
+    },
+    Directive {
+        name: "blockScan",
+        params: &[Loop, Number],
+        rule: |c| schedule::block_scan(c.term, c.name(0), c.arguments.numbers[0], c.context),
+    },
     Directive { name: "cacheRead", params: &[Array], rule: cache_read },
     Directive { name: "cacheRead", params: &[Array, Loop], rule: cache_read },
     Directive { name: "cacheWrite", params: &[Loop], rule: |c| c.on_name(schedule::cache_write) },

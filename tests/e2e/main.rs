@@ -6,6 +6,7 @@ mod c_abi;
 mod differential;
 mod explore;
 mod failures;
+mod irregular;
 mod manual;
 mod programs;
 mod report;

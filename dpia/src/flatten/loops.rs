@@ -1,12 +1,13 @@
 //! Loops: unrolling, and guards on the index turned into bounds.
 //!
 //! `for i { if lo <= i < hi then a else b }` becomes three loops. That one step serves peeled tails,
-//! cropped tiles, borders and triangles.
+//! cropped tiles, borders and triangles. Where the bounds differ between the lanes of a vector, the loop
+//! covers them all, or each lane counts for itself.
 
-use rise::{Loop, Mode, Nat, Symbol};
+use rise::{Atom, Loop, Mode, Nat, NatOp, ScalarType, Symbol};
 
 use super::{Flattener, Lane, Scope};
-use crate::flat::{Expr, Stmt};
+use crate::flat::{Buffer, Expr, Stmt, Storage};
 use crate::{Comm, Error, Exp, Result};
 
 /// The longest loop that can be unrolled or run as one vector.
@@ -77,7 +78,7 @@ impl Flattener {
         // Threads share one loop, so it is not cut into parts that each have work.
         if let Comm::If { condition: Exp::Guard(guard), then, otherwise } = body
             && (mode == Mode::Sequential || otherwise.is_skip())
-            && let Some((inside, rest)) = self.bounded(over, &range, guard, scope)
+            && let Some((inside, rest)) = self.bounded(over, &range, guard, false, scope)
         {
             let outside = |start: &Nat, end: &Nat| {
                 let mut known = range.known.clone();
@@ -102,6 +103,27 @@ impl Flattener {
             };
             return Ok([before, inside, self.narrowed(over, mode, after, otherwise, scope)?].concat());
         }
+        if let Comm::If { condition: Exp::Guard(guard), then, otherwise } = body
+            && otherwise.is_skip()
+            && let Some(lane) = &scope.lane
+            && let Some((own, rest)) = self.bounded(over, &range, guard, true, scope)
+        {
+            return match [(&own.start, false), (&own.end, true)].map(|(at, up)| self.extreme(at, lane, up)) {
+                [Some(start), Some(end)] => {
+                    // The bounds were simplified for the lanes that are on, and another may exceed the range.
+                    let (start, end) = (start.greatest(&range.start), end.least(&range.end));
+                    self.range_loop(
+                        over,
+                        Symbol::fresh(over.name()),
+                        mode,
+                        &Range { start, end, ..range },
+                        body,
+                        scope,
+                    )
+                }
+                _ => self.lane_loop(over, &own, &Comm::guarded(rest, (**then).clone()), lane, scope),
+            };
+        }
         if scope.facts.proves_eq(&(&range.start + 1), &range.end) && mode == Mode::Sequential {
             return self.iteration(over, range.start.clone(), &range, body, scope);
         }
@@ -109,12 +131,14 @@ impl Flattener {
         self.range_loop(over, Symbol::fresh(over.name()), mode, &range, body, &scope)
     }
 
-    /// The part of `range` in which the guard's linear conditions hold, and its other conditions.
+    /// The part of `range` in which the guard's linear conditions hold, and its other conditions. Only
+    /// with `per_lane` may that part differ between lanes.
     fn bounded(
         &mut self,
         over: &Loop,
         range: &Range,
         guard: &[Nat],
+        per_lane: bool,
         scope: &Scope,
     ) -> Option<(Range, Vec<Nat>)> {
         self.indices.remove(&over.var.symbol);
@@ -123,7 +147,7 @@ impl Flattener {
             let linear = condition
                 .linear_in(&over.var.symbol)
                 .map(|(slope, offset)| (slope.as_constant(), self.index(&offset, scope)));
-            match linear.filter(|(_, offset)| !self.varies(offset)) {
+            match linear.filter(|(_, offset)| per_lane || !self.varies(offset)) {
                 Some((Some(slope @ 1..), offset)) => {
                     inside.start = inside.start.greatest(&(-&offset).div_ceil(&slope.into()))
                 }
@@ -140,6 +164,46 @@ impl Flattener {
         inside.start = scope.facts.simplify(&inside.start.least(&range.end).greatest(&range.start));
         inside.end = scope.facts.simplify(&inside.end.greatest(&inside.start));
         (rest.len() < guard.len()).then_some((inside, rest))
+    }
+
+    /// The least or the `greatest` value over the lanes, if the lane's index alone makes it vary.
+    fn extreme(&self, value: &Nat, lane: &Lane, greatest: bool) -> Option<Nat> {
+        let [first, last] = [0, lane.count - 1].map(|at| value.with(&lane.index, &at.into()));
+        let is_known = is_monotonic(value, &lane.index) && !self.varies(&first);
+        is_known.then(|| if greatest { first.greatest(&last) } else { first.least(&last) })
+    }
+
+    /// A loop in which each lane counts through a range of its own, until the longest has ended.
+    fn lane_loop(
+        &mut self,
+        over: &Loop,
+        range: &Range,
+        body: &Comm,
+        lane: &Lane,
+        scope: &Scope,
+    ) -> Result<Vec<Stmt>> {
+        let (index, element) = (Symbol::fresh(over.name()), ScalarType::I64);
+        let (buffer, offset) = (self.buffers.len(), Nat::var(&lane.index));
+        self.buffers.push(Buffer {
+            name: over.name().into(),
+            element,
+            length: lane.count.into(),
+            storage: Storage::Stack,
+        });
+        self.varying.insert(index.clone());
+        let set = |value: Nat| Stmt::Store {
+            buffer,
+            offset: offset.clone(),
+            value: Expr::Index(value),
+            streaming: false,
+        };
+        let mut body = self.iteration(over, Nat::var(&index), range, body, scope)?;
+        body.push(set(Nat::var(&index) + 1));
+        let condition = Expr::NotNegative(&range.end - 1 - Nat::var(&index));
+        let head =
+            vec![Stmt::Let { name: index, value: Expr::Load { buffer, offset: offset.clone(), element } }];
+        let body = vec![set(range.start.clone()), Stmt::While { head, condition, body }];
+        Ok(vec![Stmt::Local { buffer, per_lane: true, body }])
     }
 
     fn range_loop(
@@ -189,6 +253,21 @@ fn with_stores_last(iterations: Vec<Vec<Stmt>>) -> Vec<Stmt> {
         values.push(Stmt::Let { name, value });
     }
     [values, stores].concat()
+}
+
+/// Whether the value plainly only rises or only falls with the index, which then occurs once.
+fn is_monotonic(value: &Nat, index: &Symbol) -> bool {
+    let mut atoms =
+        value.summands().iter().flat_map(|summand| &summand.factors).filter(|atom| atom.mentions(index));
+    match (atoms.next(), atoms.next()) {
+        (None | Some(Atom::Var(_)), None) => true,
+        (Some(Atom::Binary(op, a, b)), None) => match (a.mentions(index), b.mentions(index)) {
+            (true, false) if *op != NatOp::Mod => is_monotonic(a, index),
+            (false, true) if matches!(op, NatOp::Min | NatOp::Max) => is_monotonic(b, index),
+            _ => false,
+        },
+        _ => false,
+    }
 }
 
 fn literal_extent(over: &Loop, role: &str) -> Result<i64> {

@@ -1,8 +1,9 @@
 //! Loops that carry a value from one iteration to the next: folds and `while`.
 
-use rise::{Fold, Mode, Prim, Term, Type, Var};
+use rise::{Facts, Fold, Mode, Nat, Nest, Prim, Term, Type, Var};
 
 use super::{Continuation, Translator};
+use crate::copies::COPY;
 use crate::storage::{self, Carry};
 use crate::{Comm, Error, Exp, Place, Result};
 
@@ -10,6 +11,8 @@ use crate::{Comm, Error, Exp, Place, Result};
 struct Step {
     old: Var,
     new: Var,
+    /// Unless this holds, the new value is the old one, and `body` does not run.
+    guard: Vec<Nat>,
     body: Comm,
 }
 
@@ -41,22 +44,20 @@ impl Translator {
         let single = home.cloned().unwrap_or_else(|| Place::of(&own));
         let mut swaps = false;
         let mut body = |t: &mut Self| {
-            let step = t.step(&fold.acc, &fold.step)?;
-            let carry = storage::choose(
-                &step.body,
-                &step.old,
-                &step.new,
-                &rise::Facts::default().with_var(&over.var),
-            );
+            let (step, carry) = t.step(&fold.acc, &fold.step, &Facts::default().with_var(&over.var))?;
             swaps = carry == Carry::Swap;
             let (body, latest) = if swaps {
                 let [old, new] = [0, 1].map(|ahead| Place::of(&both).at((over.index() + ahead) % 2));
-                (step.between(&old, &new), new)
+                (t.swap(step, &old, &new)?, new)
             } else {
                 (t.overwrite(step, carry, &single)?, single.clone())
             };
             Ok(match history {
-                Some(all) => Comm::Seq(vec![body, t.assign(&all.at(over.index()), &Exp::Read(latest))?]),
+                Some(all) => {
+                    let kept =
+                        t.copy(&all.at(over.index()), &Exp::Read(latest), COPY, result_mode(&fold.step));
+                    Comm::Seq(vec![body, kept?])
+                }
                 None => body,
             })
         };
@@ -66,7 +67,8 @@ impl Translator {
             true => (Place::of(&both).at(0), Place::of(&both).at(over.extent() % 2)),
             false => (single.clone(), single),
         };
-        let whole = Comm::Seq(vec![self.acceptor(&fold.init, &first)?, repeat, k(self, Exp::Read(last))?]);
+        let start = self.first_value(&fold.init, &fold.step, &first)?;
+        let whole = Comm::Seq(vec![start, repeat, k(self, Exp::Read(last))?]);
         Ok(if home.is_some() && !swaps { whole } else { Comm::declare(&first.root, whole) })
     }
 
@@ -77,7 +79,7 @@ impl Translator {
         let (own, again) = (Var::fresh(state.label(), state.ty.clone()), Var::fresh("again", Type::BOOL));
         let home = self.home(out);
         let place = home.cloned().unwrap_or_else(|| Place::of(&own));
-        let first = self.acceptor(start, &place)?;
+        let first = self.first_value(start, &step, &place)?;
 
         self.windows.enter_opaque();
         let head = self.bind(
@@ -85,9 +87,8 @@ impl Translator {
             Exp::Read(place.clone()),
             Box::new(|t| t.acceptor(&test, &Place::of(&again))),
         )?;
-        let step = self.step(&state, &step)?;
+        let (step, carry) = self.step(&state, &step, &Facts::default())?;
         self.windows.leave();
-        let carry = storage::choose(&step.body, &step.old, &step.new, &rise::Facts::default());
         let body = self.overwrite(step, carry, &place)?;
 
         let repeat = Comm::While { head: head.into(), condition: Exp::var(&again), body: body.into() };
@@ -110,10 +111,27 @@ impl Translator {
         }
     }
 
-    fn step(&mut self, acc: &Var, step: &Term) -> Result<Step> {
+    fn first_value(&mut self, value: &Term, step: &Term, out: &Place) -> Result<Comm> {
+        match step.contains(&|prim| *prim == Prim::Update) {
+            true => self.start(value, out),
+            false => self.acceptor(value, out),
+        }
+    }
+
+    fn step(&mut self, acc: &Var, mut step: &Term, facts: &Facts) -> Result<(Step, Carry)> {
         let (old, new) = (Var::fresh("old", acc.ty.clone()), Var::fresh("new", acc.ty.clone()));
-        let body = self.guarded_step(acc, step, &old, &new)?;
-        Ok(Step { old, new, body })
+        let mut guard = Vec::new();
+        while let Some((Prim::If, [condition, then, otherwise])) = step.as_prim()
+            && otherwise.as_var() == Some(&acc.symbol)
+            && let Some(more) = condition.as_guard().filter(|_| !condition.mentions(&acc.symbol))
+        {
+            guard.extend(more);
+            step = then;
+        }
+        let (mut body, facts) = (self.guarded_step(acc, step, &old, &new)?, facts.with_guard(&guard, true));
+        storage::merge_copies(&mut body, &new, &self.staged, &facts);
+        let carry = storage::choose(&body, &old, &new, &facts);
+        Ok((Step { old, new, guard, body }, carry))
     }
 
     /// Guards stay outermost, where they can become the loop's bounds.
@@ -136,12 +154,36 @@ impl Translator {
 
     /// The step as a command that leaves the new value where it found the old one.
     fn overwrite(&mut self, step: Step, carry: Carry, place: &Place) -> Result<Comm> {
+        let guard = step.guard.clone();
         if carry == Carry::InPlace {
-            return Ok(step.between(place, place));
+            return Ok(Comm::guarded(guard, step.between(place, place)));
         }
         let aside = step.new.clone();
         let copy_back = self.assign(place, &Exp::var(&aside))?;
-        Ok(Comm::declare(&aside, Comm::Seq(vec![step.between(place, &Place::of(&aside)), copy_back])))
+        let both = Comm::Seq(vec![step.between(place, &Place::of(&aside)), copy_back]);
+        Ok(Comm::guarded(guard, Comm::declare(&aside, both)))
+    }
+
+    fn swap(&mut self, step: Step, old: &Place, new: &Place) -> Result<Comm> {
+        if step.guard.is_empty() {
+            return Ok(step.between(old, new));
+        }
+        let (guard, unchanged) = (Exp::Guard(step.guard.clone()), self.assign(new, &Exp::Read(old.clone()))?);
+        Ok(Comm::branch(guard, step.between(old, new), unchanged))
+    }
+}
+
+/// A value that is computed as one vector is copied as one.
+fn result_mode(term: &Term) -> Mode {
+    if let Some((_, _, body)) = term.as_let() {
+        return result_mode(&body);
+    }
+    match (term.as_prim(), Nest::open(term)) {
+        (Some((Prim::If, [_, then, _])), _) => result_mode(then),
+        (_, Some(Nest { loops, layout, .. })) if layout.is_identity() && !loops.is_empty() => {
+            Some(loops[0].schedule.mode).filter(|mode| *mode == Mode::Vector).unwrap_or_default()
+        }
+        _ => Mode::Sequential,
     }
 }
 

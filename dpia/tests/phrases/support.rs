@@ -33,18 +33,7 @@ pub fn translated(source: &str, strategy: &str) -> Procedure {
 
 /// Every command, outer ones first.
 pub fn commands(comm: &Comm) -> Vec<&Comm> {
-    let inside = match comm {
-        Comm::Seq(parts) => parts.iter().collect(),
-        Comm::New { body, .. }
-        | Comm::Let { body, .. }
-        | Comm::For { body, .. }
-        | Comm::ParFor { body, .. } => {
-            vec![&**body]
-        }
-        Comm::If { then: a, otherwise: b, .. } | Comm::While { head: a, body: b, .. } => vec![&**a, &**b],
-        Comm::Assign(..) | Comm::Prefetch(_) => Vec::new(),
-    };
-    [comm].into_iter().chain(inside.into_iter().flat_map(commands)).collect()
+    [comm].into_iter().chain(comm.parts().into_iter().flat_map(commands)).collect()
 }
 
 /// What one run of a kernel executes.

@@ -38,7 +38,7 @@ pub(super) fn define(prim: &Prim, args: &[Term], ty: &Type) -> Option<Term> {
         // reduceByIndex(f, dest, pairs) = fold(dest, i, acc => update(acc, [p], f(acc[p], v))), p in range
         (Prim::ReduceByIndex, [f, dest, pairs]) => bind("_", pairs.clone(), |pairs| {
             let over = hinted_loop(&unnamed(&label(f, 0)), &length(&pairs), "r");
-            fold(over, Grouping::Left, dest, |i, acc| {
+            fold(over, Grouping::Free, dest, |i, acc| {
                 bind("_", pairs.at(&[i]), |entry| scatter(f, acc, entry))
             })
             .close()

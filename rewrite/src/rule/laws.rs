@@ -23,6 +23,7 @@ pub fn check_laws(program: &Program) -> Result<(), Diagnostic> {
                 types: Vec::new(),
                 assumes: program.conditions.clone(),
                 term: operator.function.clone(),
+                passed: Default::default(),
             };
             operator.check(&owner)?;
             seen.push((operator.function, operator.laws));
@@ -32,9 +33,14 @@ pub fn check_laws(program: &Program) -> Result<(), Diagnostic> {
 }
 
 pub(super) fn check_declaration(declaration: &Declaration) -> Result<(), Diagnostic> {
+    if declaration.passed.get().is_some() {
+        return Ok(());
+    }
     // The operators that the outermost one calls have declarations of their own.
     let outermost = operators(&declaration.term, &declaration.params).into_iter().next();
-    outermost.map_or(Ok(()), |operator| operator.check(declaration))
+    outermost.map_or(Ok(()), |operator| operator.check(declaration))?;
+    declaration.passed.get_or_init(|| ());
+    Ok(())
 }
 
 struct Operator {

@@ -4,6 +4,7 @@
 use rise::{Facts, Fold, Loop, Mode, Nat, Nest, Prim, Tail, Term};
 
 use super::bounds::interval;
+use super::idle::skip_idle_steps;
 use crate::reads::IndexRange;
 use crate::terms::apply;
 use crate::{Context, simplify};
@@ -12,7 +13,7 @@ use crate::{Context, simplify};
 const MAX_EXPANSION: u64 = 2000;
 
 pub fn finish(term: &Term, context: &Context) -> Term {
-    simplify(&expand(term, context), context)
+    simplify(&expand(&skip_idle_steps(term, context), context), context)
 }
 
 fn expand(term: &Term, context: &Context) -> Term {

@@ -13,7 +13,7 @@ pub fn parallel(term: &Term, name: &str, context: &Context) -> Rewritten {
     mark(term, name, Mode::Parallel, context)
 }
 
-/// Runs the iterations of a map in the lanes of a vector. A fold becomes a tree of such maps.
+/// Runs the iterations of a map in the lanes of a vector. A fold or a scan becomes a tree of such maps.
 pub fn vectorize(term: &Term, name: &str, context: &Context) -> Rewritten {
     mark(term, name, Mode::Vector, context)
 }
@@ -39,6 +39,11 @@ fn mark(term: &Term, name: &str, mode: Mode, context: &Context) -> Rewritten {
             }
         }
         match (site, mode) {
+            (Site::Fold(fold), Mode::Parallel) if fold.keeps_all => {
+                refuse!(
+                    "each step of scan `{name}` needs the one before: `blockScan({name}, n)` makes it a map"
+                )
+            }
             (Site::Fold(_), Mode::Parallel) => {
                 refuse!("each step of fold `{name}` needs the one before: `rfactor({name})` makes it a map")
             }

@@ -3,13 +3,14 @@
 use rise::{Fold, Loop, Mode, Nat, Nest, Term};
 
 use super::operator::Operator;
+use super::regrouping::Regrouping;
 use super::{Site, map_loops};
 use crate::labels::{Namer, size_name};
 use crate::terms::{bind, tabulate, to_mem};
 use crate::{Context, Rewritten, refuse};
 
 /// Turns fold `name` into a map of that name over partial results, the stage `name.partial`, and a
-/// fold `name.total` that combines them. The starting value is counted once.
+/// fold `name.total` that combines them in order. The starting value is counted once.
 ///
 /// ```text
 /// fold(z, i, acc => acc + x) = let p = nest(i => 0 + x) in fold(z, i, acc => acc + p[i])
@@ -21,31 +22,46 @@ pub fn rfactor(term: &Term, name: &str, context: &Context) -> Rewritten {
         let Site::Fold(fold) = site else {
             refuse!("`{name}` is a map, whose iterations are independent already")
         };
-        let operator = Operator::of(&fold, context)?;
         let mut element_loop =
             |extent: &Nat| Loop::new(&namer.unique(&format!("{stage}.{}", size_name(extent, "i"))), extent);
-        let partials =
-            Nest::plain(vec![fold.over.clone()], alone(&fold, &operator, &mut element_loop)?).close();
-        Ok(bind(&stage, to_mem(partials), |partials| {
-            let over = Loop::new(&total, fold.over.extent());
-            let step = operator.combine(fold.acc.term(), partials.at(&[over.index()]), &mut element_loop);
-            Fold { over, step, ..fold }.close()
-        }))
+        let operator = Operator::of_reduction(&fold, context)?;
+        if !operator.any(&|part| *part != Operator::Keep) {
+            refuse!("the steps of `{name}` change nothing, so there are no partial results");
+        }
+        Regrouping::with(&fold, operator, |parts| {
+            let partials = Nest::plain(vec![fold.over.clone()], parts.alone(&mut element_loop)?).close();
+            Ok(bind(&stage, to_mem(partials), |partials| {
+                let over = Loop::new(&total, fold.over.extent());
+                let step = parts.absorb(fold.acc.term(), partials.at(&[over.index()]), &mut element_loop);
+                Fold { over, step, ..parts.fold }.close()
+            }))
+        })
     })
 }
 
-/// A fold of `length` steps as a vector of its operands, whose halves are combined until one is left.
+/// A fold of `length` steps as a vector of its operands, which are combined in a few steps on vectors.
 pub(super) fn as_tree(fold: &Fold, length: i64, context: &Context) -> Rewritten {
-    let (name, operator) = (fold.over.name(), Operator::of(fold, context)?);
+    let (name, operator) = (fold.over.name(), Operator::associative(fold, context)?);
     if fold.acc.ty.holds_array() {
         refuse!("fold `{name}` carries an array: vectorise a loop over that instead");
     }
-    let no_arrays = &mut |extent: &Nat| Loop::new(name, extent);
-    let lanes = Loop::new(name, length).in_mode(Mode::Vector);
-    let operand = alone(fold, &operator, no_arrays)?
-        .substitute_indices(&[(fold.over.var.symbol.clone(), lanes.index())]);
+    if fold.keeps_all && fold.over.extent().as_constant().is_none() {
+        refuse!("the extent of scan `{name}` is not a literal: split it first");
+    }
+    let whole = Regrouping::with(fold, operator, |parts| {
+        let (tree, start) = (Tree { parts: &parts, name }, parts.fold.init.clone());
+        let operand = parts.alone(&mut |extent| Loop::new(name, extent))?;
+        let operands =
+            tree.lanes(length, |i| operand.substitute_indices(&[(fold.over.var.symbol.clone(), i)]));
+        Ok(match length {
+            _ if fold.keeps_all => tree.prefixes(operands, length, 1),
+            1.. if !parts.operator.commutes() => {
+                bind("_all", tree.neighbours(operands, length), |all| tree.absorb(start, all))
+            }
+            _ => tree.halves(operands, length, start),
+        })
+    })?;
     // The extent is fixed only after scheduling; until then the guard keeps the two sides equal.
-    let whole = halve(Nest::plain(vec![lanes], operand).close(), length, fold.init.clone(), &operator, name);
     Ok(match fold.over.extent().as_constant() {
         Some(_) => whole,
         None => {
@@ -55,28 +71,69 @@ pub(super) fn as_tree(fold: &Fold, length: i64, context: &Context) -> Rewritten 
     })
 }
 
-fn halve(vector: Term, length: i64, mut rest: Term, operator: &Operator, name: &str) -> Term {
-    let combine = |a, b| operator.combine(a, b, &mut |extent| Loop::new(name, extent));
-    bind("_lanes", to_mem(vector), |vector| {
-        if length % 2 == 1 {
-            rest = bind("_rest", rest, |rest| combine(rest, vector.at(&[(length - 1).into()])));
-        }
-        if length < 2 {
-            return rest;
-        }
-        let half = length / 2;
-        let lanes = Loop::new(name, half).in_mode(Mode::Vector);
-        halve(
-            tabulate(lanes, |i| combine(vector.at(std::slice::from_ref(&i)), vector.at(&[i + half]))),
-            half,
-            rest,
-            operator,
-            name,
-        )
-    })
+/// The ways to combine a vector of `length` partial results.
+struct Tree<'a> {
+    parts: &'a Regrouping,
+    name: &'a str,
 }
 
-/// One step's own contribution: the step taken from the neutral value.
-fn alone(fold: &Fold, operator: &Operator, loops: &mut dyn FnMut(&Nat) -> Loop) -> Rewritten {
-    Ok(Term::let_in(&fold.acc, operator.neutral(&fold.init, loops), fold.step.clone()))
+impl Tree<'_> {
+    /// `rest` after all the lanes, in any order.
+    fn halves(&self, vector: Term, length: i64, mut rest: Term) -> Term {
+        bind("_lanes", to_mem(vector), |vector| {
+            if length % 2 == 1 {
+                rest = bind("_rest", rest, |rest| self.absorb(rest, vector.at(&[(length - 1).into()])));
+            }
+            if length < 2 {
+                return rest;
+            }
+            let half = length / 2;
+            let next = self
+                .lanes(half, |i| self.combine(vector.at(std::slice::from_ref(&i)), vector.at(&[i + half])));
+            self.halves(next, half, rest)
+        })
+    }
+
+    /// The partial result of one or more lanes, in their order.
+    fn neighbours(&self, vector: Term, length: i64) -> Term {
+        bind("_lanes", to_mem(vector), |vector| {
+            let (half, last) = (length / 2, vector.at(&[(length - 1).into()]));
+            if length == 1 {
+                return last;
+            }
+            let next = self.lanes(half, |i| self.combine(vector.at(&[&i * 2]), vector.at(&[i * 2 + 1])));
+            let pairs = self.neighbours(next, half);
+            if length % 2 == 0 { pairs } else { bind("_pairs", pairs, |pairs| self.combine(pairs, last)) }
+        })
+    }
+
+    /// The scan, where each lane holds the partial result of the `reach` steps up to its own.
+    fn prefixes(&self, vector: Term, length: i64, reach: i64) -> Term {
+        bind("_lanes", to_mem(vector), |vector| {
+            if reach >= length {
+                return self.lanes(length, |i| self.absorb(self.parts.fold.init.clone(), vector.at(&[i])));
+            }
+            // A rotation is one shuffle, where a shift would be a load that has to be masked.
+            let rotated = self.lanes(length, |i| vector.at(&[(i + (length - reach)) % length]));
+            bind("_earlier", to_mem(rotated), |earlier| {
+                let next = self.lanes(length, |i| {
+                    let [earlier, own] = [&earlier, &vector].map(|lanes| lanes.at(std::slice::from_ref(&i)));
+                    Term::if_else(Term::guard(&[i - reach]), self.combine(earlier, own.clone()), own)
+                });
+                self.prefixes(next, length, 2 * reach)
+            })
+        })
+    }
+
+    fn lanes(&self, length: i64, element: impl FnOnce(Nat) -> Term) -> Term {
+        tabulate(Loop::new(self.name, length).in_mode(Mode::Vector), element)
+    }
+
+    fn combine(&self, a: Term, b: Term) -> Term {
+        self.parts.combine(a, b, &mut |extent| Loop::new(self.name, extent))
+    }
+
+    fn absorb(&self, acc: Term, partial: Term) -> Term {
+        self.parts.absorb(acc, partial, &mut |extent| Loop::new(self.name, extent))
+    }
 }

@@ -31,14 +31,12 @@ pub enum Overhang {
 /// fold(z, i < n => s)   = fold(z, o < ceil(n / f) => fold(acc, i' < f => if o * f + i' < n then s else acc))
 /// ```
 pub fn split(term: &Term, name: &str, factor: i64, overhang: Overhang, context: &Context) -> Rewritten {
-    if !(1..=MAX_FACTOR).contains(&factor) {
-        refuse!("a tile has from 1 to {MAX_FACTOR} elements, and not {factor}");
-    }
+    check_factor(factor)?;
     let mut namer = Namer::new(term);
-    let names = ["o", "i"].map(|half| namer.unique(&format!("{name}.{half}")));
+    let names = ["o", "i", "start"].map(|half| namer.unique(&format!("{name}.{half}")));
     let halved = map_loops(term, name, context, &mut |site, context| {
-        let over = unmarked(site.over())?;
-        let mut outer = Loop::new(&names[0], over.extent().div_ceil(&factor.into()));
+        let over = site.over();
+        let mut outer = Loop::new(&names[0], tile_count(over, factor, context)?);
         if overhang == Overhang::Peel
             && context.known(over.extent()).is_none_or(|extent| extent % factor != 0)
         {
@@ -50,10 +48,10 @@ pub fn split(term: &Term, name: &str, factor: i64, overhang: Overhang, context: 
                 Ok(replace_loop(nest, at, halves, |dim, extent| Step::Overlap { dim, extent }))
             }
             (Site::Nest(nest, at), _) => Ok(split_nest(nest, at, halves)),
-            (Site::Fold(fold), _) if fold.keeps_all => refuse!("`{name}` is a scan, which cannot be split"),
             (Site::Fold(_), Overhang::Shift | Overhang::Pad) => {
                 refuse!("fold `{name}` must take each step exactly once: use `mask` or `peel`")
             }
+            (Site::Fold(fold), _) if fold.keeps_all => Ok(super::scans::split_scan(&fold, halves, &names[2])),
             (Site::Fold(fold), _) => Ok(split_fold(fold, halves)),
         }
     })?;
@@ -119,12 +117,33 @@ fn replace_loop(mut nest: Nest, at: usize, halves: [Loop; 2], join: fn(usize, Na
 }
 
 pub(crate) fn split_fold(fold: Fold, [outer, inner]: [Loop; 2]) -> Term {
-    let index = outer.index() * inner.extent() + inner.index();
+    let acc = Var::fresh(fold.acc.label(), fold.acc.ty.clone());
+    let tile = Fold { init: acc.term(), ..tile_of(&fold, &outer.index(), inner) }.close();
+    Fold { over: outer, acc, step: tile, ..fold }.close()
+}
+
+/// The fold with only the steps of tile number `tile`, which `inner` runs over.
+pub(super) fn tile_of(fold: &Fold, tile: &Nat, inner: Loop) -> Fold {
+    let index = tile * inner.extent() + inner.index();
     let step = fold.step.substitute_indices(&[(fold.over.var.symbol.clone(), index.clone())]);
     let step = Term::if_else(Term::guard(&[fold.over.extent() - 1 - index]), step, fold.acc.term());
-    let acc = Var::fresh(fold.acc.label(), fold.acc.ty.clone());
-    let tile = Fold { over: inner, init: acc.term(), step, ..fold.clone() }.close();
-    Fold { over: outer, acc, step: tile, ..fold }.close()
+    Fold { over: inner, step, ..fold.clone() }
+}
+
+/// How many tiles cover a loop that can be split.
+pub(super) fn tile_count(over: &Loop, factor: i64, context: &Context) -> Rewritten<Nat> {
+    // The layout that crops the last tile is only well typed with that proof.
+    if !context.facts.proves_nonnegative(unmarked(over)?.extent()) {
+        refuse!("the extent of `{}`, {}, is not known to be at least 0", over.name(), over.extent());
+    }
+    Ok(over.extent().div_ceil(&factor.into()))
+}
+
+pub(super) fn check_factor(factor: i64) -> Rewritten<()> {
+    if !(1..=MAX_FACTOR).contains(&factor) {
+        refuse!("a tile has from 1 to {MAX_FACTOR} elements, and not {factor}");
+    }
+    Ok(())
 }
 
 /// The fold that is all of this one's step, and only continues its accumulator.

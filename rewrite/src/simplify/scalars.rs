@@ -38,7 +38,7 @@ pub(super) fn choice(condition: &Term, a: Term, b: Term) -> Term {
         let is_min = matches!(test, Op::Lt | Op::Le) == (*x == a);
         return Term::op(if is_min { Op::Min } else { Op::Max }, [a, b]);
     }
-    Term::if_else(condition.clone(), a, b)
+    if a == b { a } else { Term::if_else(condition.clone(), a, b) }
 }
 
 fn literal(term: &Term) -> Option<Scalar> {

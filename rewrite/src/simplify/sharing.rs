@@ -1,11 +1,12 @@
 //! Which `let`s stay.
 //!
 //! A view computes nothing and is always inlined. A computed array that has no name moves into its
-//! reader if no element is then computed twice. Everything else is kept, so work never grows.
+//! reader if no element is then computed twice. Everything else is kept, so work never grows. Nor does a
+//! read move past an update of its array.
 
 use rise::{Atom, Facts, Nat, NatOp, Nest, Node, Prim, Symbol, Term, Type, Var};
 
-use super::{MAX_COPIED_INDEX, as_nat, simplify};
+use super::{MAX_COPIED_INDEX, as_nat, integers, simplify};
 use crate::Context;
 use crate::labels::is_named;
 use crate::reads::{map_reads, reads};
@@ -13,6 +14,8 @@ use crate::terms::{bind, is_constant, is_plain_nest};
 
 /// A larger view is stored, since each use would copy it.
 const MAX_VIEW_SIZE: u64 = 120;
+/// An integer that is computed from indices in this few nodes is inlined, so that guards on it show.
+const MAX_INDEX_ARITHMETIC: u64 = 8;
 /// Arrays of up to this many constants are computed at compile time.
 const MAX_TABLE: i64 = 256;
 
@@ -38,7 +41,7 @@ pub(super) fn simplify_let(var: &Var, value: &Term, body: &Term, context: &Conte
         return value.clone();
     }
     let moved = match Nest::open(value) {
-        _ if named => None,
+        _ if named || reads_before_update(value, &body, context) => None,
         Some(nest) if is_plain_nest(value) => (1..=nest.loops.len())
             .rev()
             .find_map(|rank| move_to_reader(var, value, rank, &body, &[], &context.facts)),
@@ -57,7 +60,9 @@ fn dissolve(var: &Var, value: &Term, body: &Term, context: &Context) -> Option<T
         return (index.complexity() <= MAX_COPIED_INDEX)
             .then(|| simplify(&body.substitute_indices(&values), context));
     }
-    if view_size(value).is_some_and(|size| size <= MAX_VIEW_SIZE) {
+    let is_index = value.size() <= MAX_INDEX_ARITHMETIC && integers::unwrapped(value, context).is_some();
+    let is_view = view_size(value).is_some_and(|size| size <= MAX_VIEW_SIZE);
+    if is_index || (is_view && (var.ty.holds_array() || !reads_before_update(value, body, context))) {
         return inline(value);
     }
     if let Some(table) = table(value) {
@@ -89,6 +94,32 @@ fn dissolve(var: &Var, value: &Term, body: &Term, context: &Context) -> Option<T
 fn flatten(var: &Var, value: &Term, body: &Term) -> Option<Term> {
     let (inner, first, second) = var.ty.as_scalar().is_none().then(|| value.as_let())??;
     Some(Term::let_in(&inner, first.clone(), Term::let_in(var, second, body.clone())))
+}
+
+/// Whether `value` reads an array that `body` may update in place. Moved into `body`, it could keep the
+/// old array alive, at the cost of a copy.
+fn reads_before_update(value: &Term, body: &Term, context: &Context) -> bool {
+    fn variables(term: &Term) -> Vec<&Symbol> {
+        match term.as_prim() {
+            Some((Prim::Pair | Prim::Fst | Prim::Snd | Prim::Index | Prim::If, args)) => {
+                args.iter().filter(|arg| arg.ty().holds_array()).flat_map(variables).collect()
+            }
+            _ => term.as_var().into_iter().collect(),
+        }
+    }
+    let has_update = |term: &Term| term.contains(&|prim| *prim == Prim::Update);
+    if !value.contains(&|prim| *prim == Prim::Index) || !has_update(body) {
+        return false;
+    }
+    let old = match body.as_prim() {
+        Some((Prim::Update | Prim::Fold(..), [old, ..]) | (Prim::While, [_, _, old])) => variables(old),
+        _ => Vec::new(),
+    };
+    let parts = body
+        .open()
+        .map_or(body.as_prim().map_or(Vec::new(), |(_, args)| args.to_vec()), |(_, body)| vec![body]);
+    old.into_iter().any(|array| value.mentions(array) && !context.is_input(array))
+        || parts.iter().any(|part| reads_before_update(value, part, context))
 }
 
 /// The size of a term that only selects and rearranges.

@@ -42,6 +42,7 @@ pub fn declaration(def: &Def) -> Option<Declaration> {
             types,
             assumes,
             term,
+            passed: Default::default(),
         })
     })
 }

@@ -150,6 +150,7 @@ impl Generator {
         let element = xs.ty().element(1).expect("only arrays are reduced").clone();
         let f = self.lambda2((ty, &element), length, |g, acc, x| match grouping {
             Grouping::Free if g.chance(0.3) => g.declared(acc, x),
+            Grouping::Free if g.chance(0.25) => g.selection(acc, x),
             Grouping::Free if g.chance(0.8) => g.combine(acc, x),
             _ if g.chance(0.5) => g.successor(acc),
             _ => {

@@ -1,4 +1,4 @@
-//! Random operators that are declared associative, and truly are.
+//! Random operators that folds can regroup: selections, and those that are truly declared associative.
 
 use super::generator::Generator;
 use super::terms::{first, second};
@@ -11,6 +11,20 @@ impl Generator {
         let f = self.lambda2((&ty, &ty), &1.into(), |g, a, b| g.associative(a, b, &mut commutes));
         let laws = if commutes { Laws::AssociativeCommutative } else { Laws::Associative };
         Term::prim(Prim::Combine(laws), [f, a, b])
+    }
+
+    /// Whichever of `a` and `b` has the better first scalar, if they have one that can be ordered.
+    pub fn selection(&mut self, a: Term, b: Term) -> Term {
+        let key = |whole: &Term| {
+            std::iter::successors(Some(whole.clone()), |part| part.ty().as_tuple().map(|_| first(part)))
+                .last()
+        };
+        let keys: Vec<Term> = [&a, &b].into_iter().filter_map(key).collect();
+        if keys[0].ty().as_scalar().is_none() || *keys[0].ty() == Type::BOOL {
+            return self.combine(a, b);
+        }
+        let test = Term::op(self.pick(&[Op::Lt, Op::Gt, Op::Le, Op::Ge]), keys);
+        if self.chance(0.5) { Term::if_else(test, a, b) } else { Term::if_else(test, b, a) }
     }
 
     /// Clears `commutes` if the operands of what it draws cannot change places.

@@ -76,6 +76,10 @@ impl<'a> Scene<'a> {
                 Param::Word(_) => unreachable!("each word has a form of its own"),
             }
         }
+        // This alone names the inner loop first.
+        if let ("prefetch", [_, outer, inner, _]) = (call.name, args.as_mut_slice()) {
+            std::mem::swap(outer, inner);
+        }
         args.extend(call.word.map(String::from));
         let args = if args.is_empty() { String::new() } else { format!("({})", args.join(", ")) };
         Some(format!("{}{args}{location}", call.name))
@@ -90,7 +94,7 @@ impl<'a> Scene<'a> {
         let splits = call.params.contains(&Param::Number);
         match (call.name, position) {
             ("cacheWrite" | "tileSteps" | "registerTile", 0) => is_fold && item.own_maps().next().is_some(),
-            ("rfactor", _) => is_fold,
+            ("rfactor" | "blockScan" | "selectByLane", _) => is_fold,
             ("sink" | "fuse" | "tile", 0) => is_free && holds_loops,
             ("split", _) if matches!(call.word, Some("shift" | "pad")) => is_free && !is_fold,
             ("parallel", _) => is_free && (splits || !is_fold),
@@ -124,6 +128,7 @@ fn weight(call: &Call) -> u32 {
     match call.name {
         "reorder" => 6,
         "cacheWrite" | "tileSteps" | "registerTile" | "computeAt" | "circularBuffer" => 4,
+        "blockScan" | "selectByLane" | "storeAt" => 4,
         "stream" => 1,
         _ => 2,
     }
