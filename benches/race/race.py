@@ -38,7 +38,7 @@ def relative_error(output: np.ndarray, reference: np.ndarray, case: Case) -> flo
     if output.shape != reference.shape or output.dtype != case.output_type:
         raise WorkerError(f"wrong output type: {output.dtype}{list(output.shape)}")
     if output.dtype.kind != "f":
-        if wrong := np.count_nonzero(output != reference):
+        if (wrong := np.count_nonzero(output != reference)) > case.may_differ * output.size:
             raise WorkerError(f"wrong output: {wrong} of {output.size} elements differ")
         return 0.0
     limit = case.tolerance

@@ -39,7 +39,7 @@ def configure(threads: int) -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(name, None)
-    for tool in ("OMP", "OPENBLAS", "HL", "TVM"):
+    for tool in ("OMP", "OPENBLAS", "HL", "TVM", "NUMBA"):
         os.environ[f"{tool}_NUM_THREADS"] = str(threads)
     os.environ["JAX_PLATFORMS"] = "cpu"
     # Two spinning OpenMP threads that land on one core cost a time slice per barrier.

@@ -21,10 +21,14 @@ MODULES = {
     "xla": "peers.xla_peer",
     "onnxruntime": "peers.onnxruntime_peer",
     **{f"tvm:{schedule}": "peers.tvm_peer" for schedule in TVM_SCHEDULES},
+    "c": "peers.plain_c",
+    "numba": "peers.numba_peer",
 }
+ON_REQUEST = ("c", "numba")  # they race only the cases that name them
 
 
 def names(case: Case) -> list[str]:
     """The peers worth starting: TVM has only matmul, and only in whole tiles."""
     tiled = case.program == "matmul" and not any(size % TVM_TILE for size in case.sizes.values())
-    return [name for name in MODULES if tiled or not name.startswith("tvm:")]
+    usual = [name for name in MODULES if name not in ON_REQUEST and (tiled or not name.startswith("tvm:"))]
+    return list(case.rivals) or usual
