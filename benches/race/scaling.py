@@ -16,7 +16,6 @@ from worker import configure, time_calls
 
 FACTOR = 10
 SECONDS = 0.3
-TUNING_S = "60"  # if the strategy is to be tuned
 MEBIBYTE = 2**20
 
 
@@ -30,7 +29,7 @@ def measure(name: str, work: float, compiler: str, strategy: str) -> tuple[float
     """The best time, the bytes of the arguments, and the most that the kernel touches besides."""
     case = next(case for case in irregular_cases.at_scale(work) if case.name == name)
     job = Job(case, case.inputs(), aligned(case.output_shape, case.output_type), len(os.sched_getaffinity(0)))
-    kernel = risec.build(job, compiler, str(case.folder), strategy, risec.FIXED, risec.HOST, TUNING_S)
+    kernel = risec.build(job, compiler, str(case.folder), strategy, risec.FIXED, risec.HOST, budget="")
     Path("/proc/self/clear_refs").write_text("5")  # the peak starts again from what is resident now
     before = peak_bytes()
     return min(time_calls(kernel, SECONDS)), case.min_bytes, peak_bytes() - before

@@ -82,6 +82,7 @@ impl Translator {
             }
             Some((Prim::Update, [array, value, position @ ..])) => self.update(array, value, position, out),
             Some((Prim::While, [test, step, start])) => self.while_into(test, step, start, out),
+            Some((Prim::Combine(_), [f, a, b])) => self.acceptor(&called(f, a, b)?, out),
             Some((Prim::ToMem(_), [value])) => self.acceptor(value, out),
             Some((Prim::Stream, [value])) => self.acceptor(value, &out.through(View::Streaming)),
             Some((Prim::Prefetch, [element, value])) => {
@@ -120,6 +121,7 @@ impl Translator {
                 self.continuation(value, staged(k))
             }
             (Prim::ToMem(space), [value]) => self.store(value, *space, staged(k)),
+            (Prim::Combine(_), [f, a, b]) => self.continuation(&called(f, a, b)?, k),
             (Prim::Window { slots, reuse }, [first, rows]) => {
                 self.window(slots, *reuse, index(first)?, rows, k)
             }
@@ -296,6 +298,13 @@ impl Translator {
         self.constants.push((term.clone(), var.clone(), values));
         Some(Exp::var(&var))
     }
+}
+
+/// `f(a, b)`, as the body of `f` under two `let`s.
+fn called(f: &Term, a: &Term, b: &Term) -> Result<Term> {
+    let opened = f.open().and_then(|(first, rest)| Some((first, rest.open()?)));
+    let (first, (second, body)) = opened.ok_or_else(|| Error("an operator is not written out".into()))?;
+    Ok(Term::let_in(&first, a.clone(), Term::let_in(&second, b.clone(), body)))
 }
 
 /// Notes that the value's memory is the program's choice, and goes on.

@@ -36,7 +36,7 @@ const SAMPLES: &[(&str, &[i64], &str)] = &[
 
 /// Likewise for the algebra, which sees their loop forms. All take `a: Array[4, 4, i32]` and `v: Array[4, i32]`.
 const LOOP_SAMPLES: &[(&str, &[i64], &str)] = &[
-    ("foldIndices", &[], "generate(4, fun(i => v[clampIdx(4, cast(i8, i) * 2 - 1)]))"),
+    ("foldIndices", &[], "generate(4, fun(i => v[clampIdx(4, min(cast(i8, i) * 2 - 1, 2))]))"),
     ("foldIndices", &[], "generate(4, fun(i => v[clampIdx(4, cast(u8, i) * 100 - 1)]))"),
     (
         "foldTables",
