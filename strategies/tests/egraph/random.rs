@@ -32,7 +32,11 @@ fn members_of_any_program_keep_its_result() {
         let (program, sizes) = random::program(rng);
         let instance = |rule: &&Rule| ((*rule).clone(), vec![2; rule.parameters().len()]);
         let count = rng.random_range(0..4);
-        (program, sizes, classic.sample(rng, count).map(instance).collect())
+        let mut rules: Vec<Instance> = classic.sample(rng, count).map(instance).collect();
+        // It seldom leads to a cheap member, so it needs more than its share of the draws.
+        let split_join = classic.iter().filter(|rule| rule.name() == "splitJoin" && count == 0);
+        rules.extend(split_join.map(instance));
+        (program, sizes, rules)
     };
     check_all(draw, &["fuseStage", "hoistInvariants", "mapFusion", "splitJoin"]);
 }
