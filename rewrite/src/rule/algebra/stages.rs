@@ -27,6 +27,13 @@ pub(super) fn fuse(term: &Term, context: &Context) -> Rewritten<Option<Term>> {
     };
     match reads.as_slice() {
         [only] if is_once(only) => {}
+        // Without a name, the stage moves to its reader and computes each element once.
+        [first, ..] if is_once(first) && reads.iter().all(|read| read.indices == first.indices) => {
+            let unnamed = |reader: &Term| {
+                Term::prim(Prim::Let, [value.clone(), Term::labelled_lambda("_", &var, reader.clone())])
+            };
+            return Ok(Some(in_readers(&var, &body, &unnamed, context)));
+        }
         _ if has_fold(value) => refuse!("the folds of `{}` would run more often", var.label()),
         _ if value.size() * reads.len() as u64 > MAX_COPIES => refuse!("the program would grow too much"),
         _ => {}
@@ -135,15 +142,21 @@ fn is_elementwise(value: &Term) -> bool {
     is_plain_nest(value) && !may_not_end(value)
 }
 
-/// `body` with `value` for `var`. Only the stages that read it are simplified again.
+/// `body` with `value` for `var`.
 fn dissolved(var: &Var, value: &Term, body: &Term, context: &Context) -> Term {
+    in_readers(var, body, &|reader| reader.substitute(var, value), context)
+}
+
+/// Rewrites and simplifies the stages that read `var`. The rest of a long pipeline is not touched.
+fn in_readers(var: &Var, body: &Term, rewrite: &dyn Fn(&Term) -> Term, context: &Context) -> Term {
     if !body.mentions(&var.symbol) {
         return body.clone();
     }
     match body.as_let().filter(|(inner, ..)| inner.ty.holds_array()) {
         Some((inner, first, rest)) => {
-            Term::let_in(&inner, dissolved(var, value, first, context), dissolved(var, value, &rest, context))
+            let [first, rest] = [first, &rest].map(|part| in_readers(var, part, rewrite, context));
+            Term::let_in(&inner, first, rest)
         }
-        None => simplify(&body.substitute(var, value), context),
+        None => simplify(&rewrite(body), context),
     }
 }
