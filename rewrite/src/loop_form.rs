@@ -116,7 +116,7 @@ fn unflatten(term: &Term, context: &Context) -> Term {
 }
 
 /// A proper divisor of the loop's extent by which `body` divides the loop's index.
-fn divisor_in(over: &Loop, body: &Term, context: &Context) -> Option<Nat> {
+pub(crate) fn divisor_in(over: &Loop, body: &Term, context: &Context) -> Option<Nat> {
     let mut found = None;
     let mut note = |atom: &Atom| {
         if let Atom::Binary(NatOp::Div | NatOp::Mod, value, divisor) = atom

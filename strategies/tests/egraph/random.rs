@@ -9,7 +9,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rewrite::egraph::{Instance, Limits, Saturation};
 use rewrite::{Context, Rule, without_vectors};
-use rise::{FloatMode, Module, Program, Sizes, Var, compare, random};
+use rise::{FloatMode, Module, Program, Sizes, Tolerance, Var, compare, random};
 
 const SEEDS: u64 = 600;
 const MEMBERS: usize = 6;
@@ -38,13 +38,19 @@ fn members_of_any_program_keep_its_result() {
         rules.extend(split_join.map(instance));
         (program, sizes, rules)
     };
-    check_all(draw, &["fuseStage", "hoistInvariants", "mapFusion", "splitJoin"]);
+    check_all(draw, FloatMode::Strict, &["fuseStage", "hoistInvariants", "mapFusion", "splitJoin"]);
 }
 
 #[test]
 fn members_of_sums_of_products_keep_their_result() {
     let draw = |rng: &mut ChaCha8Rng| {
-        let text = Writer { rng, indices: Vec::new(), arrays: vec!["a".into(), "b".into()] }.program();
+        let text = Writer {
+            is_float: rng.random_ratio(1, 3),
+            rng,
+            indices: Vec::new(),
+            arrays: vec!["a".into(), "b".into()],
+        }
+        .program();
         let program = Module::from_source("random.rise", &text).and_then(|module| module.program(None));
         let program = program.unwrap_or_else(|error| panic!("{error}"));
         let sizes = program.sizes.iter().map(|size| (size.clone(), rng.random_range(0..4))).collect();
@@ -52,18 +58,23 @@ fn members_of_sums_of_products_keep_their_result() {
     };
     check_all(
         draw,
+        FloatMode::Relaxed,
         &["regroup", "tabulate", "expandProducts", "shareCommon", "foldIndices", "hoistInvariants"],
     );
 }
 
 /// `expected` are rules that some proof must use.
-fn check_all(draw: impl Fn(&mut ChaCha8Rng) -> (Program, Sizes, Vec<Instance>), expected: &[&str]) {
+fn check_all(
+    draw: impl Fn(&mut ChaCha8Rng) -> (Program, Sizes, Vec<Instance>),
+    floats: FloatMode,
+    expected: &[&str],
+) {
     let (mut used, mut failed) = (BTreeSet::new(), Vec::new());
     for seed in seeds() {
         println!("trying seed {seed}");
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let (program, sizes, rules) = draw(&mut rng);
-        if let Err(fault) = check(&program, &sizes, &rules, &mut rng, &mut used) {
+        if let Err(fault) = check(&program, &sizes, &rules, floats, &mut rng, &mut used) {
             eprintln!("{program}\nFAULT in seed {seed} for {sizes:?}: {fault}\n");
             failed.push(seed);
         }
@@ -77,17 +88,19 @@ fn check(
     program: &Program,
     sizes: &Sizes,
     rules: &[Instance],
+    floats: FloatMode,
     rng: &mut ChaCha8Rng,
     used: &mut BTreeSet<String>,
 ) -> Result<(), String> {
     let inputs = random::inputs(program, sizes, rng)?;
     let expected = program.interpret(sizes, &inputs)?;
-    let context = Context::new(program, FloatMode::Strict, &Sizes::new());
+    let context = Context::new(program, floats, &Sizes::new());
     let mut saturation =
         Saturation::new(&program.body, rules, Limits { nodes: 3000, ..Limits::default() }, &context);
     let params = program.params.iter().map(|param| Var { ty: without_vectors(&param.ty), ..param.clone() });
     let plain = Program { params: params.collect(), ..program.clone() };
-    let tolerance = random::tolerance(program);
+    let tolerance =
+        if floats == FloatMode::Strict { random::tolerance(program) } else { Tolerance::Relative(1e-4) };
     for found in saturation.cheapest(MEMBERS) {
         let (member, proof) = (plain.with_body(found.term.clone()), saturation.proof(&found));
         let steps: Vec<String> = proof.steps.iter().map(|step| step.described()).collect();
@@ -109,9 +122,10 @@ fn check(
     Ok(())
 }
 
-/// Writes nested sums of products of integers, which every regrouping must keep exactly.
+/// Writes nested sums of products of integers, which every regrouping must keep exactly, or of `f64`.
 struct Writer<'r> {
     rng: &'r mut ChaCha8Rng,
+    is_float: bool,
     /// The loop variables in scope, each with its extent.
     indices: Vec<(String, &'static str)>,
     /// All have the type of the inputs `a` and `b`.
@@ -123,6 +137,9 @@ impl Writer<'_> {
         let mut text = "def main{m, n, k}(a: Array[m + 1, n + 1, i32], b: Array[m + 1, n + 1, i32], \
                         v: Array[k, i32], c: i32) ="
             .to_string();
+        if self.is_float {
+            text = text.replace("i32", "f64");
+        }
         for stage in 0..self.rng.random_range(0..3) {
             text += &format!("\n  let s{stage} = {} in", self.array());
             self.arrays.push(format!("s{stage}"));
@@ -147,12 +164,17 @@ impl Writer<'_> {
         let operator = *["add, 0", "add, 0", "add, 0", "add, 0", "add, c", "max, -5", "bitXor, 0"]
             .choose(self.rng)
             .unwrap();
+        let operator = if self.is_float { &operator.replace("bitXor", "min") } else { operator };
         format!("reduce({operator}, {})", self.over(extent, |this| this.scalar(depth)))
     }
 
     fn scalar(&mut self, depth: u32) -> String {
         let Some(depth) = depth.checked_sub(1) else { return self.leaf() };
         match self.rng.random_range(0..10) {
+            // Outside its sum, this divisor may be zero.
+            0 if self.variable("k").is_some() => {
+                format!("({} / cast({}, k))", self.scalar(depth), if self.is_float { "f64" } else { "i32" })
+            }
             0..4 => format!("({} * {})", self.scalar(depth), self.leaf()),
             4..7 => self.sum(depth),
             7 => format!("({} - {})", self.scalar(depth), self.scalar(depth)),
@@ -178,8 +200,10 @@ impl Writer<'_> {
 
     fn index(&mut self, extent: &str) -> String {
         let own = self.variable(extent).unwrap_or("0".into());
-        let (ty, sign) =
-            (["i64", "i32", "u8"].choose(self.rng).unwrap(), ["+", "-", "* 2 +"].choose(self.rng).unwrap());
+        let (ty, sign) = (
+            ["i64", "i32", "u8"].choose(self.rng).unwrap(),
+            ["+", "-", "* 2 +", "/ 2 -", "% 2 +"].choose(self.rng).unwrap(),
+        );
         match self.variable("3").filter(|_| own != "0" && self.rng.random()) {
             Some(tap) => format!("clampIdx({extent}, cast({ty}, {own}) {sign} cast({ty}, {tap}) - 1)"),
             None => own,

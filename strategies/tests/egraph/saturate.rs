@@ -5,7 +5,7 @@ use strategies::explore::proof_file;
 
 use crate::support::{ALGEBRA, Case, fold_depth, loop_depth};
 
-const STENCILS: [&str; 17] = [
+const STENCILS: [&str; 18] = [
     "joined",
     "givenFactors",
     "gauss",
@@ -16,6 +16,7 @@ const STENCILS: [&str; 17] = [
     "zeroBorder",
     "strided",
     "indexed",
+    "flat",
     "offsets",
     "tested",
     "written",

@@ -5,8 +5,11 @@
 //! clampIdx(n, cast(t, #a))   =  clampIdx(n, #a)       if `a` fits `t`
 //! ```
 
-use rise::{Nat, Op, Prim, ScalarType, Term};
+use rise::{Fold, Loop, Nat, Op, Prim, ScalarType, Schedule, Term};
 
+use crate::labels::hinted_loop;
+use crate::loop_form::divisor_in;
+use crate::schedule::split_fold;
 use crate::{Context, simplify};
 
 /// Larger numbers stay as they are, since an index expression must not wrap.
@@ -16,7 +19,21 @@ const LARGEST: i128 = 1 << 16;
 pub(super) fn fold_indices(term: &Term, context: &Context) -> Option<Term> {
     let has_clamp = term.contains(&|prim| matches!(prim, Prim::ClampIdx(_)));
     let new = has_clamp.then(|| folded(term, &context.with_known_sizes()))?;
-    super::changed(term, if new.is_same_object(term) { new } else { simplify(&new, context) })
+    let new = (!new.is_same_object(term)).then(|| unflattened(&simplify(&new, context), context))?;
+    super::changed(term, new)
+}
+
+/// A fold that now divides its index, as one over all taps of a window does, becomes two that need not.
+fn unflattened(term: &Term, context: &Context) -> Term {
+    let term = context.map(term, unflattened);
+    let split = || {
+        let fold =
+            Fold::open(&term).filter(|fold| !fold.keeps_all && fold.over.schedule == Schedule::default())?;
+        let divisor = divisor_in(&fold.over, &fold.step, context)?;
+        let rows = Loop::new(fold.over.name(), fold.over.extent().exact_div(&divisor)?);
+        Some(simplify(&split_fold(fold, [rows, hinted_loop("_", &divisor, "r")]), context))
+    };
+    split().map_or(term.clone(), |split| unflattened(&split, context))
 }
 
 fn folded(term: &Term, context: &Context) -> Term {
@@ -53,6 +70,13 @@ fn step(term: &Term, context: &Context) -> Option<Term> {
         (Prim::Op(Op::Neg), [a]) => -&wrapped(a)?,
         (Prim::Op(Op::Mul), [a, b]) if a.as_literal().or(b.as_literal()).is_some() => {
             wrapped(a)? * wrapped(b)?
+        }
+        // Truncating and flooring agree where nothing is negative.
+        (Prim::Op(op @ (Op::Div | Op::Rem)), [a, b])
+            if b.as_literal().is_some_and(|b| b.to_integer() > 0) =>
+        {
+            let a = exact(a).filter(|a| context.facts.proves_nonnegative(a))?;
+            if *op == Op::Div { a / wrapped(b)? } else { a % wrapped(b)? }
         }
         (Prim::Op(Op::Min), [a, b]) => exact(a)?.least(&exact(b)?),
         (Prim::Op(Op::Max), [a, b]) => exact(a)?.greatest(&exact(b)?),
