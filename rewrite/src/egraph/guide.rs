@@ -1,11 +1,13 @@
 //! The search for a program that fits a sketch.
 
+use std::collections::HashSet;
+
 use rise::Term;
 
 use super::fitting::cheapest_fit;
 use super::graph::Graph;
 use super::matching::{Instance, apply_everywhere};
-use super::moves::towards;
+use super::moves::{silhouette, towards};
 use super::proof::Proof;
 use super::search::{Limits, Search, Stop};
 use super::sketch::Sketch;
@@ -52,16 +54,13 @@ pub fn guide(
         [rules, &if sketch.has_loops() { Vec::new() } else { classic_rules(sketch, context) }].concat();
     let mut search = Search::new(Graph::new(true), context, limits);
     let source = search.graph.add(term);
-    let (mut frontier, mut seen, mut fit) = (vec![source], vec![source], None);
+    let (mut frontier, mut seen, mut fit) = (vec![source], HashSet::from([silhouette(term)]), None);
     let iteration = |search: &mut Search| {
         for id in std::mem::take(&mut frontier) {
             for step in towards(sketch, &search.term(id), context) {
                 let number = search.number(step);
                 let new = search.limit().is_none().then(|| search.attempt(number, id).ok()?).flatten();
-                if let Some(new) = new.filter(|new| !seen.contains(new)) {
-                    seen.push(new);
-                    frontier.push(new);
-                }
+                frontier.extend(new.filter(|new| seen.insert(silhouette(&search.term(*new)))));
             }
         }
         apply_everywhere(search, &rules);

@@ -23,10 +23,13 @@ pub(super) fn towards(sketch: &Sketch, term: &Term, context: &Context) -> Vec<Mo
         path.len() < other.len()
             && path.iter().all(|own| other.iter().any(|its| its.over.name() == own.over.name()))
     };
+    let is_anchored =
+        !sketch.parts().iter().any(|part| matches!(part, Sketch::Contains(_)) && part.has_loops());
     let mut moves = Vec::new();
     for wanted in chains(sketch) {
         let whole = all.iter().filter(|path| !all.iter().any(|other| is_part_of(path, other)));
-        let courses: Vec<Course> = whole.map(|path| Course { wanted: &wanted, path, context }).collect();
+        let courses: Vec<Course> =
+            whole.map(|path| Course { wanted: &wanted, is_anchored, path, context }).collect();
         let best = courses.iter().map(Course::promise).max();
         for course in courses.iter().filter(|course| Some(course.promise()) == best) {
             let tiers = [Course::splits, Course::certain_exchanges, Course::doubtful_moves];
@@ -36,6 +39,12 @@ pub(super) fn towards(sketch: &Sketch, term: &Term, context: &Context) -> Vec<Mo
         }
     }
     moves
+}
+
+/// All that a sketch can tell about the loops. Of programs that agree in it, one is enough to go on from.
+pub(super) fn silhouette(term: &Term) -> Vec<Vec<(bool, Nat, Mode)>> {
+    let outer = |level: Level| (level.is_fold, level.over.extent().clone(), level.over.schedule.mode);
+    paths(&outline(term)).into_iter().map(|path| path.into_iter().map(outer).collect()).collect()
 }
 
 /// The loops around each innermost body.
@@ -64,6 +73,8 @@ fn chains(sketch: &Sketch) -> Vec<Vec<&LoopSketch>> {
 
 struct Course<'a> {
     wanted: &'a [&'a LoopSketch],
+    /// Whether the sketch's loops must be the outermost ones, with no others between them.
+    is_anchored: bool,
     path: &'a [Level],
     context: &'a Context,
 }
@@ -111,10 +122,19 @@ impl Course<'_> {
     }
 
     fn certain_exchanges(&self) -> Vec<Move> {
-        self.exchanges(|outer, inner| !outer.is_empty() && !inner.is_empty() && inner.last() < outer.first())
+        let is_open = |wanted: &&LoopSketch| matches!(wanted.extent, SizeSketch::Any);
+        self.exchanges(|outer, inner| match (outer.first(), inner.last()) {
+            (Some(first), Some(last)) => last < first,
+            // A loop that the sketch does not spell out can only be one of its `?`s, or further inside.
+            (None, Some(last)) => self.is_anchored && !self.wanted[..*last].iter().any(is_open),
+            (_, None) => false,
+        })
     }
 
     fn doubtful_moves(&self) -> Vec<Move> {
+        if !self.has_all_loops() {
+            return Vec::new();
+        }
         let mut moves = self.exchanges(|outer, inner| outer.is_empty() || inner.first() < outer.last());
         for level in self.path.iter().filter(|level| level.over.schedule.mode == Mode::Sequential) {
             let fits = |wanted: &&&LoopSketch| {
@@ -124,6 +144,19 @@ impl Course<'_> {
             moves.extend(modes.map(|mode| Move::Mark(level.over.name().into(), mode)));
         }
         moves
+    }
+
+    /// Whether the path has enough loops of each kind and extent, in whatever order.
+    fn has_all_loops(&self) -> bool {
+        let mut spare: Vec<&Level> = self.path.iter().collect();
+        let (open, spelt): (Vec<&LoopSketch>, Vec<_>) =
+            self.wanted.iter().partition(|wanted| matches!(wanted.extent, SizeSketch::Any));
+        spelt.into_iter().chain(open).all(|wanted| {
+            let fits = |level: &&Level| {
+                wanted.is_fold == level.is_fold && wanted.extent.admits(level.over.extent(), self.context)
+            };
+            spare.iter().position(fits).map(|at| spare.remove(at)).is_some()
+        })
     }
 
     /// Exchanges of the neighbours whose places in the sketch pass the test.

@@ -7,6 +7,10 @@ use rise::{Diagnostic, StrategyForm};
 use super::{Closure, Resolved, Resolver};
 use crate::plan::{Exploration, Form, Goal};
 
+/// A step of `guide` takes far longer than one of `saturate`, and a sketch that needs more nodes than
+/// this is better reached in stages.
+const GUIDE_NODES: usize = 20_000;
+
 impl<'d> Resolver<'d> {
     pub(super) fn saturate(&self, args: &[Closure<'d>]) -> Resolved<Form> {
         let mut exploration = Exploration::default();
@@ -21,6 +25,7 @@ impl<'d> Resolver<'d> {
 
     pub(super) fn guide(&self, args: &[Closure<'d>]) -> Resolved<Form> {
         let (mut exploration, mut goals) = (Exploration::default(), Vec::new());
+        exploration.limits.nodes = GUIDE_NODES;
         for arg in args {
             if !self.option(arg, &mut exploration)? {
                 let mut sizes = Vec::new();
