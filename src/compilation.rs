@@ -28,6 +28,8 @@ pub enum Emit {
     Rise,
     /// Its loops, under the names that directives take.
     Loops,
+    /// A strategy file that gives the same code, with what `auto` chose written out.
+    Strategy,
     Dpia,
     Mlir,
     /// Optimised LLVM IR.
@@ -48,14 +50,7 @@ pub struct Compilation {
 impl Compilation {
     pub fn new(program: &Program, strategy: &Strategy, options: Options) -> Result<Self> {
         let source = program.specialise(&options.sizes)?;
-        let settings = Settings {
-            sizes: options.sizes.clone(),
-            floats: options.floats,
-            vector_bytes: options.target.vector_bits() / 8,
-            vector_registers: options.target.vector_registers(),
-            trace: options.trace,
-        };
-        Ok(Self { source, scheduled: strategy.apply(program, &settings)?, options })
+        Ok(Self { source, scheduled: strategy.apply(program, &options.settings())?, options })
     }
 
     /// The low-level program that the strategy made.
@@ -66,6 +61,16 @@ impl Compilation {
     /// What the strategy did, if [`Options::trace`] asked.
     pub fn trace(&self) -> &str {
         &self.scheduled.trace
+    }
+
+    /// A strategy file that gives the same code, with what `auto` chose written out.
+    pub fn strategy(&self) -> Result<&str> {
+        Ok(self.scheduled.strategy.as_deref().map_err(Clone::clone)?)
+    }
+
+    /// What bounds each stage, why loops stayed scalar, and where copies are made.
+    pub fn explain(&self) -> Result<String> {
+        Ok(self.scheduled.explain(&self.options.settings()))
     }
 
     /// The imperative form.
@@ -81,6 +86,7 @@ impl Compilation {
         match kind {
             Emit::Rise => text(self.program().to_string()),
             Emit::Loops => text(self.scheduled.loops.clone()),
+            Emit::Strategy => text(self.strategy()?.into()),
             Emit::Dpia => text(self.procedure()?.to_string()),
             Emit::Mlir => {
                 let context = mlir_bridge::context();
@@ -124,6 +130,14 @@ impl Compilation {
             mlir_bridge::emit(&context, kernel, symbol, self.features())?,
             &self.options.target,
         )?)
+    }
+}
+
+impl Options {
+    /// What a strategy is told.
+    pub fn settings(&self) -> Settings {
+        let machine = crate::machine::describe(&self.target);
+        Settings { sizes: self.sizes.clone(), floats: self.floats, machine, trace: self.trace }
     }
 }
 

@@ -26,6 +26,7 @@ pub mod data;
 mod error;
 mod executable;
 mod flops;
+mod machine;
 pub mod memory;
 pub mod report;
 pub mod shapes;

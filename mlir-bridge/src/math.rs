@@ -32,8 +32,9 @@ const PI_LOW: f64 = 1.2154201013012384e-10;
 const MAX_ANGLE: f64 = (1 << 20) as f64;
 
 /// Adding one of these rounds a number to an integer, which the low bits of the sum then hold.
-const F32_ROUNDER: f64 = (3 << 22) as f64;
 const F64_ROUNDER: f64 = (3i64 << 51) as f64;
+/// This one adds the biases of two exponents as well.
+const F32_ROUNDER: f64 = ((3 << 22) + 2 * EXPONENT_BIAS) as f64;
 const FRACTION_BITS: i64 = 23;
 const EXPONENT_BIAS: i64 = 127;
 
@@ -61,10 +62,12 @@ impl Math<'_, '_> {
             return self.scale_avx512(unscaled, reduced.n);
         }
         // 2^n need not be a normal number, but each of its halves is.
-        let n = b.immediate("arith.subi", reduced.bits, (F32_ROUNDER as f32).to_bits().into());
-        let half = b.immediate("arith.shrsi", n, 1);
-        let halves = [half, b.binary("arith.subi", n, half)];
-        halves.into_iter().fold(unscaled, |y, n| b.binary("arith.mulf", y, self.power_of_two(n)))
+        let shifted = |count| b.immediate("arith.shli", reduced.bits, count);
+        let first = b.immediate("arith.andi", shifted(FRACTION_BITS - 1), -1 << FRACTION_BITS);
+        let halves = [first, b.binary("arith.subi", shifted(FRACTION_BITS), first)];
+        halves
+            .into_iter()
+            .fold(unscaled, |y, half| b.binary("arith.mulf", y, b.convert("arith.bitcast", half, F32)))
     }
 
     pub fn log(self, x: Value) -> Value {
@@ -155,9 +158,9 @@ impl Math<'_, '_> {
         self.mul_add(r, self.polynomial(EXP, r), self.float(1.0))
     }
 
-    /// A normal `2^n`. Only the low nine bits of `n` matter.
-    fn power_of_two(self, n: Value) -> Value {
-        let biased = self.b.immediate("arith.addi", n, EXPONENT_BIAS);
+    /// A normal `2^n`, from [`Reduced::bits`].
+    fn power_of_two(self, bits: Value) -> Value {
+        let biased = self.b.immediate("arith.subi", bits, EXPONENT_BIAS);
         self.b.convert("arith.bitcast", self.b.immediate("arith.shli", biased, FRACTION_BITS), F32)
     }
 

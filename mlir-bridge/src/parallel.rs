@@ -1,10 +1,12 @@
 //! Parallel loops. Each is cut into tasks, and a task is a function in which the buffers are again known not
 //! to alias, outer counters are affine symbols, and stack buffers belong to the thread.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use dpia::flat::{BufferId, Stmt};
-use rise::{Mode, Nat, Symbol};
+use rise::ScalarType::{F64, I64};
+use rise::{Atom, Mode, Nat, NatOp, Symbol};
 
 use crate::builder::{Compare, Type, Value};
 use crate::entry::{is_per_thread, slice_bytes};
@@ -13,6 +15,8 @@ use crate::visit::{self, Use};
 
 /// Enough for idle threads to even out the work, and few enough to cost nothing.
 const TASKS_PER_THREAD: i64 = 32;
+/// A loop that uses fewer values than this takes a few microseconds, as starting threads does.
+const SHORT_WORK: f64 = 16_000.0;
 
 impl Scope<'_, '_> {
     pub fn parallel_loop(&self, index: &Symbol, start: &Nat, end: &Nat, body: &[Stmt]) {
@@ -27,43 +31,99 @@ impl Scope<'_, '_> {
             mode: Mode::Sequential,
             body: body.into(),
         }];
+        let name = self.unit.parallel_body_name();
+        let arguments = |from: Value, to: Value| -> Vec<Value> {
+            let variables = variables.iter().map(|name| self.variables[name].value);
+            buffers.iter().map(|&buffer| self.pass(buffer)).chain(variables).chain([from, to]).collect()
+        };
+        let parameters = buffers.iter().map(|&buffer| self.unit.parameter_type(buffer));
+        let parameters = parameters.chain(variables.iter().map(|name| self.variables[name].value.ty));
+        self.unit.define(&name, &parameters.chain([I64.into(); 2]).collect::<Vec<Type>>(), |b, arguments| {
+            let (memrefs, scalars) = arguments.split_at(buffers.len());
+            let mut scope = Scope::new(self.unit, b, self.in_range(index, start, end).facts);
+            let names = variables.iter().chain([&first, &last]);
+            names.zip(scalars).for_each(|(name, &value)| scope.bind(name, value));
+            buffers.iter().zip(memrefs).for_each(|(&buffer, &value)| scope.receive(buffer, value));
+            scope.function_body(&task);
+            None
+        });
+        let run = |from, to| drop(b.call(&name, &arguments(from, to), &[]));
+        let shared = || self.in_tasks(self.nat(start), self.nat(end), &run);
         b.when(b.compare(self.nat(start), Compare::Lt, self.nat(end)), || {
-            let count = b.binary("arith.subi", self.nat(end), self.nat(start));
-            let share = |parts| {
-                b.immediate(
-                    "arith.addi",
-                    b.binary("arith.divui", b.immediate("arith.subi", count, 1), parts),
-                    1,
-                )
-            };
-            let threads = self.unit.ask_openmp(b, "omp_get_max_threads");
-            let length = share(b.immediate("arith.muli", threads, TASKS_PER_THREAD));
-            b.parallel_for(b.index(0), b.to_index(share(length)), |counter| {
-                let done = b.binary("arith.muli", b.to_i64(counter), length);
-                let from = b.binary("arith.addi", self.nat(start), done);
-                let to = b.binary(
+            match self.is_short(start, end, body) {
+                Some(is_short) => b.branch(is_short, || run(self.nat(start), self.nat(end)), shared),
+                None => shared(),
+            }
+        });
+    }
+
+    /// Cuts a range that is not empty into tasks, and runs each on some thread.
+    fn in_tasks(&self, start: Value, end: Value, run: &dyn Fn(Value, Value)) {
+        let b = self.b;
+        let count = b.binary("arith.subi", end, start);
+        let share = |parts| {
+            b.immediate("arith.addi", b.binary("arith.divui", b.immediate("arith.subi", count, 1), parts), 1)
+        };
+        let threads = self.unit.ask_openmp(b, "omp_get_max_threads");
+        let length = share(b.immediate("arith.muli", threads, TASKS_PER_THREAD));
+        b.parallel_for(b.index(0), b.to_index(share(length)), |counter| {
+            let done = b.binary("arith.muli", b.to_i64(counter), length);
+            let from = b.binary("arith.addi", start, done);
+            run(
+                from,
+                b.binary(
                     "arith.addi",
                     from,
                     b.binary("arith.minui", length, b.binary("arith.subi", count, done)),
-                );
-                let arguments: Vec<Value> = (buffers.iter().map(|&buffer| self.pass(buffer)))
-                    .chain(variables.iter().map(|name| self.variables[name].value))
-                    .chain([from, to])
-                    .collect();
-                let parameters: Vec<Type> = arguments.iter().map(|argument| argument.ty).collect();
-                let name = self.unit.parallel_body_name();
-                self.unit.define(&name, &parameters, |b, arguments| {
-                    let (memrefs, scalars) = arguments.split_at(buffers.len());
-                    let mut scope = Scope::new(self.unit, b, self.in_range(index, start, end).facts);
-                    let names = variables.iter().chain([&first, &last]);
-                    names.zip(scalars).for_each(|(name, &value)| scope.bind(name, value));
-                    buffers.iter().zip(memrefs).for_each(|(&buffer, &value)| scope.receive(buffer, value));
-                    scope.function_body(&task);
-                    None
-                });
-                b.call(&name, &arguments, &[]);
-            });
+                ),
+            );
         });
+    }
+
+    /// Whether the loop is over before threads could start, if that depends on run-time sizes. The answer only
+    /// chooses between two ways to the same result, so it need not be exact.
+    fn is_short(&self, start: &Nat, end: &Nat, body: &[Stmt]) -> Option<Value> {
+        let (b, is_open) = (self.b, Cell::new((end - start).as_constant().is_none()));
+        let float = |value: &Nat| b.convert("arith.sitofp", self.nat(value), F64);
+        let work = b.binary("arith.mulf", float(&(end - start)), self.work(body, &float, &is_open)?);
+        is_open.get().then(|| b.compare(work, Compare::Lt, b.float(F64, SHORT_WORK)))
+    }
+
+    /// About how many values the statements use, unless a `while` or a bound from inside hides that.
+    fn work(
+        &self,
+        statements: &[Stmt],
+        float: &dyn Fn(&Nat) -> Value,
+        is_open: &Cell<bool>,
+    ) -> Option<Value> {
+        let b = self.b;
+        let is_here = |value: &Nat| value.vars().iter().all(|name| self.variables.contains_key(name));
+        let (mut straight, mut sum) = (0.0, b.float(F64, 0.0));
+        for statement in statements {
+            let inside = match statement {
+                Stmt::For { mode: Mode::Vector, body, .. } | Stmt::Local { body, .. } => {
+                    self.work(body, float, is_open)?
+                }
+                Stmt::For { start, end, body, .. } => {
+                    let count =
+                        upper_bound(&(end - start), &is_here).or_else(|| upper_bound(end, &is_here))?;
+                    is_open.set(is_open.get() || count.as_constant().is_none());
+                    b.binary("arith.mulf", float(&count), self.work(body, float, is_open)?)
+                }
+                Stmt::If { then, otherwise, .. } => b.binary(
+                    "arith.maximumf",
+                    self.work(then, float, is_open)?,
+                    self.work(otherwise, float, is_open)?,
+                ),
+                Stmt::While { .. } => return None,
+                _ => {
+                    visit::uses(std::slice::from_ref(statement), &mut |_| straight += 1.0);
+                    continue;
+                }
+            };
+            sum = b.binary("arith.addf", sum, inside);
+        }
+        Some(b.binary("arith.addf", sum, b.float(F64, straight)))
     }
 
     /// The buffers and variables of this scope that `body` needs.
@@ -98,5 +158,17 @@ impl Scope<'_, '_> {
         } else {
             b.resize(value, None)
         }
+    }
+}
+
+/// The value itself if it can be computed, and else a side of the `min` that it is.
+fn upper_bound(value: &Nat, is_here: &dyn Fn(&Nat) -> bool) -> Option<Nat> {
+    match value.as_atom() {
+        _ if is_here(value) => Some(value.clone()),
+        Some(Atom::Binary(NatOp::Min, a, b)) => upper_bound(a, is_here).or_else(|| upper_bound(b, is_here)),
+        Some(Atom::Binary(NatOp::Max, a, b)) => {
+            Some(upper_bound(a, is_here)?.greatest(&upper_bound(b, is_here)?))
+        }
+        _ => None,
     }
 }

@@ -22,7 +22,13 @@ impl Scope<'_, '_> {
 
     /// Emits `statements`, and keeps the names that they bind.
     pub fn statements(&mut self, statements: &[Stmt]) {
-        for statement in statements {
+        let mut done = 0;
+        while let Some(statement) = statements.get(done) {
+            if let Some(count) = self.store_neighbours(&statements[done..]) {
+                done += count;
+                continue;
+            }
+            done += 1;
             match statement {
                 Stmt::Store { buffer, offset, value, streaming } => {
                     self.store(*buffer, offset, self.expression(value), *streaming);

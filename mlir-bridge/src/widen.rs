@@ -6,6 +6,7 @@
 
 mod access;
 mod border;
+mod interleave;
 mod layout;
 
 use dpia::flat::{Expr, Stmt};

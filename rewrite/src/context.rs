@@ -3,7 +3,12 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use rise::{Facts, FloatMode, Nat, Program, Sizes, Symbol, Term};
+use rise::{Facts, FloatMode, Nat, Program, Sizes, Symbol, Term, Type};
+
+/// Sizes that are left to run time are taken to give the largest argument about this many elements.
+const OPEN_ELEMENTS: f64 = (1 << 22) as f64;
+/// One that is in no argument's shape, such as a number of steps, counts as this.
+const OPEN_COUNT: i64 = 256;
 
 /// The surroundings of the term that is being rewritten.
 #[derive(Clone, Debug)]
@@ -13,6 +18,8 @@ pub struct Context {
     sizes: Arc<[Symbol]>,
     inputs: Arc<[Symbol]>,
     fixed: Arc<Sizes>,
+    /// The fixed sizes, and guesses for the others.
+    likely: Arc<Sizes>,
 }
 
 /// Why a rule does not apply, as a sentence for the user.
@@ -38,6 +45,7 @@ impl Context {
             sizes: program.sizes.as_slice().into(),
             inputs: program.params.iter().map(|param| param.symbol.clone()).collect(),
             fixed: fixed.clone().into(),
+            likely: likely_sizes(program, fixed).into(),
         }
     }
 
@@ -66,6 +74,12 @@ impl Context {
         self.inputs.contains(symbol)
     }
 
+    /// The value that a size will have, or a large one where that is left to run time.
+    pub fn estimate(&self, size: &Nat) -> f64 {
+        let value = size.evaluate(&|symbol| Some(self.likely.get(symbol).copied().unwrap_or(OPEN_COUNT)));
+        value.map_or(i64::MAX as f64, |value| value.max(0) as f64)
+    }
+
     pub fn is_size(&self, symbol: &Symbol) -> bool {
         self.sizes.contains(symbol)
     }
@@ -88,4 +102,22 @@ impl Context {
         let Ok(term) = self.try_map(term, |term, context| Ok::<_, Infallible>(child(term, context)));
         term
     }
+}
+
+/// The open dimensions of an argument share its elements equally, in powers of two.
+fn likely_sizes(program: &Program, fixed: &Sizes) -> Sizes {
+    let mut likely = fixed.clone();
+    let types = program.params.iter().map(|param| &param.ty).chain([program.body.ty()]);
+    for leaf in types.flat_map(Type::leaves) {
+        let open: Vec<Symbol> =
+            leaf.shape.iter().flat_map(Nat::vars).filter(|size| !fixed.contains_key(size)).collect();
+        let known = leaf.shape.iter().filter_map(|extent| extent.evaluate(&|size| fixed.get(size).copied()));
+        let elements = OPEN_ELEMENTS / known.map(|extent| extent.max(1) as f64).product::<f64>();
+        let each =
+            (1 << (elements.log2() / open.len() as f64).ceil().clamp(0.0, 22.0) as u32).max(OPEN_COUNT / 4);
+        for size in open {
+            likely.entry(size).and_modify(|own| *own = each.min(*own)).or_insert(each);
+        }
+    }
+    likely
 }

@@ -14,6 +14,7 @@ mod simplify;
 mod terms;
 
 pub use context::{Context, Refusal, Rewritten};
+pub use labels::is_named;
 pub use loop_form::{to_loop_form, without_vectors};
 pub use rule::{Rule, check_laws};
 pub use simplify::simplify;

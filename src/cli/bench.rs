@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use risec::report::{History, Page, Roofline};
 use risec::{Result, Signature, Target, Timing, readable_seconds};
 use serde_json::{Value, json};
-use strategies::choices::Recipe;
 
 use super::entry::EntryOptions;
 use super::inputs::{InputOptions, Missing};
@@ -70,7 +69,7 @@ impl Bench {
         };
         if let Some(path) = &self.timing.report {
             // A strategy that has no recipe can still be named.
-            let recipe = Recipe::of(&entry.resolve(report.strategy)?);
+            let recipe = compilation.strategy();
             let page = Page {
                 program,
                 sizes: &sizes,
@@ -79,7 +78,7 @@ impl Bench {
                 seconds: report.timing.best_seconds,
                 history: History::Samples(&report.timing),
                 roofline: Roofline::measure(program, &sizes, &report.target, self.timing.threads())?,
-                strategy: &recipe.map_or(report.strategy.into(), |recipe| recipe.to_string()),
+                strategy: recipe.unwrap_or(report.strategy),
                 compilation: &compilation,
             };
             output::write_files(&[(path.clone(), page.html()?.into())])?;

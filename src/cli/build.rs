@@ -29,6 +29,8 @@ pub enum Kind {
     Rise,
     /// Its loops, under the names that directives take (.loops)
     Loops,
+    /// A strategy file that gives the same code, with what auto chose written out
+    Strategy,
     /// Its imperative form (.dpia)
     Dpia,
     /// MLIR (.mlir)
@@ -102,6 +104,7 @@ impl Kind {
         Some(match self {
             Kind::Rise => Emit::Rise,
             Kind::Loops => Emit::Loops,
+            Kind::Strategy => Emit::Strategy,
             Kind::Dpia => Emit::Dpia,
             Kind::Mlir => Emit::Mlir,
             Kind::Llvm => Emit::Llvm,

@@ -30,6 +30,9 @@ pub struct EntryOptions {
     /// Print what the strategy does to standard error
     #[arg(long)]
     trace: bool,
+    /// Print to standard error what bounds each stage, why loops stayed scalar and where copies are made
+    #[arg(long)]
+    explain: bool,
 }
 
 /// The chosen program, with the options for compiling it.
@@ -70,7 +73,7 @@ impl EntryOptions {
 
     /// Whether an option was given that has no effect unless the program is rewritten.
     pub fn asks_for_rewriting(&self) -> bool {
-        self.strategy.is_some() || self.trace
+        self.strategy.is_some() || self.trace || self.explain
     }
 
     pub fn floats(&self) -> FloatMode {
@@ -99,6 +102,15 @@ impl Entry<'_> {
         self.target.clone().unwrap_or_else(Target::host)
     }
 
+    pub fn options(&self, sizes: &Sizes) -> Options {
+        Options {
+            sizes: sizes.clone(),
+            target: self.target(),
+            floats: self.options.floats(),
+            trace: self.options.trace,
+        }
+    }
+
     /// Applies the strategy, with `sizes` fixed.
     pub fn compile(&self, sizes: &Sizes) -> Result<Compilation> {
         self.compile_with(self.options.strategy(), sizes)
@@ -110,12 +122,12 @@ impl Entry<'_> {
 
     /// Applies another strategy than that of `--strategy`.
     pub fn compile_with(&self, strategy: &str, sizes: &Sizes) -> Result<Compilation> {
-        let (floats, trace) = (self.options.floats(), self.options.trace);
-        let options = Options { sizes: sizes.clone(), target: self.target(), floats, trace };
-        let strategy = self.resolve(strategy)?;
-        let compilation = Compilation::new(&self.program, &strategy, options)?;
-        if trace {
+        let compilation = Compilation::new(&self.program, &self.resolve(strategy)?, self.options(sizes))?;
+        if self.options.trace {
             say(compilation.trace().trim_end());
+        }
+        if self.options.explain {
+            say(compilation.explain()?.trim_end());
         }
         Ok(compilation)
     }

@@ -22,6 +22,8 @@ use super::output::{self, say};
 use console::Console;
 use strategy_file::StrategyFile;
 
+/// Listing the candidates of `auto` takes no more of the budget than one part in this many.
+const CANDIDATES_SHARE: u32 = 8;
 /// More candidates at once would be chosen without knowing how the others did.
 const MAX_JOBS: usize = 4;
 /// A child holds its data twice, and the compiler.
@@ -75,7 +77,7 @@ impl Tune {
         let file = StrategyFile::new(sources.get(1).copied().filter(|_| strategy.has_own_rules()))?;
         let (sizes, inputs) = self.inputs.bind(&entry, Missing::Draw)?;
         let setup = self.setup(&entry, &sizes, &recipe);
-        let space = space(&entry, &sizes, recipe)?;
+        let space = space(&entry, &sizes, recipe, self.budget)?;
         let mut log = open_log(log_path.as_deref(), &setup)?;
 
         let program = env::current_exe().map_err(|cause| format!("cannot find risec itself: {cause}"))?;
@@ -169,19 +171,22 @@ impl Tune {
     }
 }
 
-fn space(entry: &Entry, sizes: &Sizes, recipe: Recipe) -> Result<Space> {
+fn space(entry: &Entry, sizes: &Sizes, recipe: Recipe, budget: Duration) -> Result<Space> {
     if !recipe.choices().is_empty() {
         return Ok(Space::Choices(recipe));
     }
     if !recipe.is_auto() {
         return Ok(Space::Around(vec![recipe]));
     }
-    let seeds = candidates(entry, sizes)?.into_iter().map(|text| Ok(Recipe::of(&entry.resolve(&text)?)?));
-    Ok(Space::Around(seeds.collect::<Result<_>>()?))
-}
-
-fn candidates(_entry: &Entry, _sizes: &Sizes) -> Result<Vec<String>> {
-    Ok(vec!["auto".into()])
+    let (settings, start) = (entry.options(sizes).settings(), Instant::now());
+    let mut seeds = Vec::new();
+    for text in strategies::candidates(&entry.program, &settings) {
+        seeds.push(Recipe::of(&entry.resolve(&text)?)?);
+        if start.elapsed() > budget / CANDIDATES_SHARE {
+            break;
+        }
+    }
+    Ok(Space::Around(seeds))
 }
 
 fn open_log(path: Option<&Path>, setup: &Setup) -> Result<Log> {

@@ -1,51 +1,115 @@
-//! `auto`: a safe default. It unrolls short folds, and gives threads to outer maps with enough work.
+//! `auto`: writes a strategy for a program, from the cost model alone.
+//!
+//! It goes from coarse to fine, and looks at the program again after each phase. Every decision is a directive
+//! that is applied like a user's, so a wrong one costs speed and never a result.
 
-use rewrite::outline::{Item, Kind, all_items, outline};
-use rewrite::{Context, schedule};
-use rise::{Mode, Term};
+mod chain;
+mod directives;
+mod folds;
+mod hints;
+mod script;
+mod search;
+mod stages;
+mod strips;
 
-/// A fold of up to this many steps is unrolled, if it holds at most [`UNROLLED_WORK`] steps in all.
-const SHORT_FOLD: i64 = 5;
-const UNROLLED_WORK: f64 = 25.0;
-/// With fewer innermost iterations than this, starting threads costs more than it saves.
-const PARALLEL_WORK: f64 = 100_000.0;
-/// What a size that is not known until run time counts as.
-const OPEN_SIZE: f64 = 1000.0;
+use rewrite::Context;
+use rise::Term;
 
-pub(crate) fn schedule(term: &Term, context: &Context) -> Term {
-    let items = outline(term);
-    let is_short = |item: &&Item| match &item.kind {
-        Kind::Fold(over) => {
-            context.known(over.extent()).is_some_and(|n| n <= SHORT_FOLD)
-                && work(item, context) <= UNROLLED_WORK
+use crate::model::{Node, Profile};
+use crate::{Machine, Settings};
+pub(crate) use script::Script;
+use search::{Ban, Search, Surroundings};
+
+/// How many of its choices a nest may have refused before it is left as it is.
+const MAX_REFUSALS: usize = 8;
+
+/// Departures from what the model thinks best, which give `tune` something to try.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Taste {
+    /// Which of the best plans a nest gets, from 0.
+    pub rank: usize,
+    /// The power of two by which storing a stage counts as dearer.
+    pub storing: i32,
+    /// The power of two by which tiles of stages and of steps are larger.
+    pub tiles: i32,
+    pub flips_streaming: bool,
+    pub skips_prefetching: bool,
+}
+
+impl Taste {
+    /// The model's own first, and then ever less likely ones.
+    pub fn all() -> Vec<Self> {
+        let own = Self::default();
+        let mut all = vec![
+            own,
+            Self { rank: 1, ..own },
+            Self { flips_streaming: true, ..own },
+            Self { skips_prefetching: true, ..own },
+            Self { tiles: 1, ..own },
+            Self { tiles: -1, ..own },
+            Self { storing: 1, ..own },
+            Self { storing: -1, ..own },
+        ];
+        all.extend((2..search::FINALISTS).map(|rank| Self { rank, ..own }));
+        all
+    }
+}
+
+/// What every phase works with.
+struct Scheduler<'a, 's> {
+    script: &'s mut Script<'a>,
+    machine: &'a Machine,
+    taste: Taste,
+}
+
+/// The directives for a term, and what they make of it.
+pub(crate) fn schedule<'a>(
+    term: &Term,
+    program: &'a rise::Program,
+    settings: &'a Settings,
+    context: &'a Context,
+    taste: Taste,
+) -> Script<'a> {
+    let mut script = Script::new(term, program, settings, context);
+    let mut scheduler = Scheduler { script: &mut script, machine: &settings.machine, taste };
+    scheduler.unroll_short_folds();
+    scheduler.inline_cheap_stages();
+    scheduler.tile_steps();
+    scheduler.group_stages();
+    scheduler.share_out_folds();
+    let copies = scheduler.schedule_nests(&|_| true);
+    scheduler.schedule_nests(&|name| name.is_some_and(|name| copies.iter().any(|copy| copy == name)));
+    scheduler.add_hints();
+    script
+}
+
+impl Scheduler<'_, '_> {
+    /// Plans each outermost nest whose stage is `wanted`, or those stages inside it. Returns the copies made.
+    fn schedule_nests(&mut self, wanted: &dyn Fn(Option<&str>) -> bool) -> Vec<String> {
+        let (profile, mut copies) = (self.script.profile(), Vec::new());
+        let mut pending: Vec<(&Node, Surroundings)> =
+            profile.root.loops.iter().rev().map(|node| (node, Surroundings::default())).collect();
+        while let Some((node, around)) = pending.pop() {
+            if wanted(node.fills.and_then(|stage| profile.variables[stage].name.as_deref())) {
+                copies.extend(self.schedule_nest(&profile, node, &around));
+            } else {
+                pending.extend(node.body.loops.iter().rev().map(|inner| (inner, around.inside(node))));
+            }
         }
-        _ => false,
-    };
-    // A loop that the program has marked already refuses, and stays as it is.
-    let short = all_items(&items).into_iter().filter(is_short);
-    let term =
-        short.fold(term.clone(), |term, item| schedule::unroll(&term, &item.name, context).unwrap_or(term));
-    outer_maps(&items, context).into_iter().fold(term, |term, name| {
-        schedule::parallel(&term, name, context)
-            .ok()
-            .filter(|new| schedule::check_marks(new).is_ok())
-            .unwrap_or(term)
-    })
-}
+        copies
+    }
 
-fn outer_maps<'i>(items: &'i [Item], context: &Context) -> Vec<&'i str> {
-    let each =
-        items.iter().filter(|item| work(item, context) >= PARALLEL_WORK).flat_map(|item| match &item.kind {
-            Kind::Map(over) if over.schedule.mode != Mode::Sequential => Vec::new(),
-            Kind::Map(over) if context.known(over.extent()) != Some(1) => vec![over.name()],
-            _ => outer_maps(&item.inside, context),
-        });
-    each.collect()
-}
-
-/// The number of innermost iterations.
-fn work(item: &Item, context: &Context) -> f64 {
-    let inside: f64 = item.inside.iter().map(|inner| work(inner, context)).sum();
-    item.as_loop()
-        .map_or(inside, |over| context.known(over.extent()).map_or(OPEN_SIZE, |n| n as f64) * inside.max(1.0))
+    /// The model cannot tell whether a rule will apply. A choice that is refused is ruled out, and it plans again.
+    fn schedule_nest(&mut self, profile: &Profile, node: &Node, around: &Surroundings) -> Vec<String> {
+        let (start, mut bans) = (self.script.checkpoint(), Vec::<Ban>::new());
+        while bans.len() < MAX_REFUSALS {
+            let plan = Search::new(profile, self.machine, &bans).plan(node, around, self.taste.rank);
+            match directives::apply(self.script, profile, &plan, around) {
+                Ok(copies) => return copies,
+                Err(ban) => bans.push(ban),
+            }
+            self.script.restore(&start);
+        }
+        Vec::new()
+    }
 }

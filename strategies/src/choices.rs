@@ -88,6 +88,37 @@ impl Recipe {
 }
 
 impl Strategy<'_> {
+    /// The strategy as a file. If `auto` ran once, what it chose stands in its place.
+    pub(crate) fn written_out(&self, chosen: &[String]) -> Result<String, Diagnostic> {
+        fn replace(expr: &mut StrategyExpr, chosen: &StrategyExpr) {
+            match &expr.form {
+                StrategyForm::Name(name) if name == "auto" => *expr = chosen.clone(),
+                _ => parts_mut(expr).into_iter().for_each(|part| replace(part, chosen)),
+            }
+        }
+        if self.has_own_rules() {
+            return Err(Diagnostic::new("the strategy's file has rules or sketches, so it cannot be written as one"));
+        }
+        let mut recipe = Recipe::of(self)?;
+        if let [text] = chosen {
+            let expr = rise::parse_strategy("auto", text)?;
+            let mut meant = Vec::new();
+            visit(&expr, &mut |part| meant.extend(arity(part)));
+            let is_hiding = |each: &&StrategyDef| meant.contains(&(each.name.as_str(), each.params.len()));
+            if let Some(hiding) = self.module.strategies().iter().find(is_hiding) {
+                let error = Diagnostic::new(format!("this hides the `{}` that `auto` chose", hiding.name));
+                return Err(error
+                    .at(&hiding.span)
+                    .help("rename it, so that a strategy file can mean the other"));
+            }
+            if recipe.is_auto() {
+                return Ok(format!("strategy {MAIN} =\n  {text}\n"));
+            }
+            recipe.definitions.iter_mut().for_each(|definition| replace(&mut definition.body, &expr));
+        }
+        Ok(recipe.to_string())
+    }
+
     /// Whether its own file brings rules or sketches, which a [`Recipe`] does not repeat.
     pub fn has_own_rules(&self) -> bool {
         self.file.as_ref().is_some_and(|file| !file.rules().is_empty() || !file.sketches().is_empty())
@@ -172,6 +203,11 @@ fn alternatives(expr: &StrategyExpr) -> Option<&[StrategyExpr]> {
 }
 
 /// Outer expressions first.
+/// The name and the number of arguments of a call.
+fn arity(expr: &StrategyExpr) -> Option<(&str, usize)> {
+    if let StrategyForm::Call(name, args) = &expr.form { Some((name, args.len())) } else { None }
+}
+
 fn visit<'e>(expr: &'e StrategyExpr, each: &mut impl FnMut(&'e StrategyExpr)) {
     each(expr);
     parts(expr).into_iter().for_each(|part| visit(part, each));

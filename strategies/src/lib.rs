@@ -5,12 +5,16 @@ pub mod choices;
 mod directives;
 pub mod elevate;
 pub mod explore;
+mod explain;
+mod machine;
+mod model;
 mod plan;
 mod predicates;
 pub mod random;
 mod resolve;
 mod run;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use rewrite::outline::{outline, render};
@@ -18,6 +22,7 @@ use rewrite::{Context, Rule};
 use rise::{Diagnostic, FloatMode, Module, Program, Sizes, StrategyExpr, StrategyForm, Var};
 
 use elevate::Stop;
+pub use machine::Machine;
 use resolve::Resolver;
 use run::Runner;
 
@@ -37,8 +42,7 @@ pub struct Settings {
     /// Sizes to fix. They are put in after the strategy has run.
     pub sizes: Sizes,
     pub floats: FloatMode,
-    pub vector_bytes: usize,
-    pub vector_registers: usize,
+    pub machine: Machine,
     pub trace: bool,
 }
 
@@ -50,6 +54,10 @@ pub struct Scheduled {
     pub loops: String,
     /// The steps taken, if [`Settings::trace`] asked for them.
     pub trace: String,
+    /// A strategy file that gives the same result, with what `auto` chose written out, or why there is none.
+    pub strategy: Result<String, Diagnostic>,
+    /// The program as the strategy left it.
+    unfinished: Program,
 }
 
 impl<'m> Strategy<'m> {
@@ -92,14 +100,15 @@ impl<'m> Strategy<'m> {
         Ok(Scheduled {
             program: checked(&fixed.with_body(finished), settings, "finishing")?,
             loops: render(&outline(&fixed.body)),
+            strategy: self.written_out(&runner.chosen),
             trace: runner.trace,
+            unfinished: fixed,
         })
     }
 
     fn plan(&self, program: &Program, settings: &Settings) -> Result<plan::Plan, Diagnostic> {
-        let element_bytes = program.body.ty().leaves().first().map_or(4, |leaf| leaf.element.bytes());
-        let lanes = (settings.vector_bytes / element_bytes).max(1);
-        self.resolver(lanes as i64, settings.vector_registers as i64).resolve(&self.expr)
+        let [lanes, registers] = constants(program, settings);
+        self.resolver(lanes, registers).resolve(&self.expr)
     }
 
     fn resolver(&self, lanes: i64, registers: i64) -> Resolver<'_> {
@@ -110,6 +119,38 @@ impl<'m> Strategy<'m> {
             registers,
         )
     }
+}
+
+impl Scheduled {
+    /// What bounds each stage, why loops stayed scalar and where copies are made. `settings` are those it was
+    /// made with.
+    pub fn explain(&self, settings: &Settings) -> String {
+        let settings = Settings { sizes: Sizes::new(), trace: false, ..settings.clone() };
+        let context = Context::new(&self.unfinished, settings.floats, &settings.sizes);
+        explain::explain(&self.unfinished, &settings, &context)
+    }
+}
+
+/// Different strategy expressions for a program, the likeliest to be fastest first. That one is what `auto` chooses.
+/// Each takes as long to find as `auto` does.
+pub fn candidates(program: &Program, settings: &Settings) -> impl Iterator<Item = String> {
+    let (context, mut seen) = (Context::new(program, settings.floats, &settings.sizes), HashSet::new());
+    let each = auto::Taste::all().into_iter();
+    each.map(move |taste| auto::schedule(&program.body, program, settings, &context, taste).text())
+        .filter(move |text| seen.insert(text.clone()))
+}
+
+/// The plan for an expression that sees none of the user's definitions.
+fn library_plan(text: &str, program: &Program, settings: &Settings) -> Result<plan::Plan, Diagnostic> {
+    let [lanes, registers] = constants(program, settings);
+    Resolver::new(&[], &[], lanes, registers).resolve(&rise::parse_strategy("auto", text)?)
+}
+
+/// The values of `lanes` and `registers`.
+fn constants(program: &Program, settings: &Settings) -> [i64; 2] {
+    let element_bytes = program.body.ty().leaves().first().map_or(4, |leaf| leaf.element.bytes());
+    [(settings.machine.vector_bytes / element_bytes).max(1), settings.machine.vector_registers]
+        .map(|value| value as i64)
 }
 
 /// Tries each of the module's rules against the interpreter, as [`Strategy::resolve`] does.

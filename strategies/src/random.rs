@@ -66,8 +66,7 @@ impl Case {
         let settings = Settings {
             sizes: fixed.map(|size| (size.clone(), sizes[size])).collect(),
             floats: FloatMode::Strict,
-            vector_bytes: 16,
-            vector_registers: 16,
+            machine: crate::Machine { vector_bytes: 16, ..Default::default() },
             trace: false,
         };
         let inputs = rise::random::inputs(&program, &sizes, &mut rng).expect("the sizes fit the program");

@@ -33,6 +33,8 @@ pub(crate) struct Runner<'a> {
     /// The user's.
     rules: &'a [Rule],
     pub trace: String,
+    /// What `auto` chose, each time that it ran.
+    pub chosen: Vec<String>,
     /// The latest term that is known to be in loop form.
     lowered: Option<Term>,
     /// How many traversals are under way. In one, a name may be missing without being wrong.
@@ -69,6 +71,7 @@ impl<'a> Runner<'a> {
             settings,
             rules,
             trace: String::new(),
+            chosen: Vec::new(),
             lowered: None,
             searches: 0,
             visits: 0,
@@ -133,12 +136,27 @@ impl<'a> Runner<'a> {
                 .try_fold(term.clone(), |term, goal| self.guide(goal, exploration, &term, context)),
             Form::Undo(definition, inner) => self.undo(plan, definition, inner, term, context),
             Form::Lower => Ok(self.lower(term, context)),
-            Form::Auto => {
-                let term = self.lower(term, context);
-                let term = crate::auto::schedule(&term, context);
-                self.record("auto", &term, true).map(|()| term)
-            }
+            Form::Auto => self.auto(term, context),
         }
+    }
+
+    /// Runs a plan as one of several tries: a name may be missing, and the result is not checked yet.
+    pub fn run_on_loop_form(&mut self, plan: &Plan, term: &Term, context: &Context) -> Outcome {
+        (self.lowered, self.visits) = (Some(term.clone()), 0);
+        self.search(plan, term, context)
+    }
+
+    fn auto(&mut self, term: &Term, context: &Context) -> Outcome {
+        let quiet = Settings { trace: false, ..self.settings.clone() };
+        let script = crate::auto::schedule(term, self.program, &quiet, context, Default::default());
+        self.chosen.push(script.text());
+        if self.settings.trace {
+            let plan =
+                crate::library_plan(&script.text(), self.program, self.settings).map_err(Stop::Error)?;
+            return self.run(&plan, term, context);
+        }
+        self.lowered = Some(script.term().clone());
+        self.record("auto", script.term(), true).map(|()| script.term().clone())
     }
 
     /// The term in loop form.

@@ -41,7 +41,7 @@ fn run(source: &str, spec: &str, floats: FloatMode, fixed: bool) -> Result<Sched
     let program = module.program(None).unwrap();
     let all: Sizes = program.sizes.iter().map(|size| (size.clone(), 8)).collect();
     let sizes = if fixed { all.clone() } else { Sizes::new() };
-    let settings = Settings { sizes, floats, vector_bytes: 32, vector_registers: 16, trace: true };
+    let settings = Settings { sizes, floats, machine: Default::default(), trace: true };
     let scheduled = Strategy::resolve(spec, &module).and_then(|strategy| strategy.apply(&program, &settings));
     let scheduled = scheduled.map_err(|error| error.to_string())?;
     let inputs = random::inputs(&program, &all, &mut ChaCha8Rng::seed_from_u64(1)).unwrap();
@@ -89,8 +89,7 @@ fn every_built_in_rule_can_be_called() {
     let settings = Settings {
         sizes: Sizes::new(),
         floats: FloatMode::Relaxed,
-        vector_bytes: 32,
-        vector_registers: 16,
+        machine: Default::default(),
         trace: false,
     };
     for name in rewrite::Rule::built_in_names() {

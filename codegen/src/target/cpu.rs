@@ -1,9 +1,10 @@
 //! What LLVM knows about processors, and what this machine's processor can execute.
 
 use std::collections::BTreeSet;
-use std::ffi::{CStr, CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::sync::Once;
 
+use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{InitializationConfig, Target, TargetMachine};
 
 /// Feature names as LLVM spells them, such as `avx2`.
@@ -13,6 +14,18 @@ pub type Features = BTreeSet<String>;
 const NEVER_GENERATED: &str = "aes amx-bf16 amx-complex amx-fp16 amx-int8 amx-tile cldemote clflushopt clwb \
     clzero enqcmd fsgsbase hreset invpcid kl movdir64b movdiri mwaitx pconfig pku ptwrite rdpid rdpru rdrnd \
     rdseed rtm serialize sgx sha shstk tsxldtrk uintr waitpkg wbnoinvd widekl xsavec xsaveopt xsaves";
+
+const OPTIONS: [&CStr; 5] = [
+    c"risec",
+    // Skylake and its successors decode a loop slowly if its jump touches a 32-byte boundary. The padding
+    // that avoids this is harmless elsewhere.
+    c"-x86-branches-within-32B-boundaries",
+    // When two long loops over one buffer are unrolled whole, its elements become values, which then spill.
+    c"-unroll-full-max-count=8",
+    // Strategies say what to unroll. More of it only fills the instruction cache.
+    c"-unroll-allow-partial=false",
+    c"-unroll-runtime=false",
+];
 
 /// Every feature of `cpu` after `amendments` (such as `+avx2,-fma`), or `None` for an unknown CPU.
 pub fn features(triple: &str, cpu: &str, amendments: &str) -> Option<Features> {
@@ -47,13 +60,9 @@ fn register_backends() {
         let config = InitializationConfig { disassembler: false, ..Default::default() };
         Target::initialize_x86(&config);
         Target::initialize_aarch64(&config);
-        // Skylake and its successors decode a loop slowly if its jump touches a 32-byte boundary.
-        // The padding that avoids this is harmless elsewhere.
-        let arguments = [c"risec".as_ptr(), c"-x86-branches-within-32B-boundaries".as_ptr()];
+        let arguments = OPTIONS.map(CStr::as_ptr);
         // SAFETY: the arguments are static C strings, and `Once` keeps this from racing on LLVM's options.
-        unsafe {
-            inkwell::llvm_sys::support::LLVMParseCommandLineOptions(2, arguments.as_ptr(), c"".as_ptr())
-        };
+        unsafe { LLVMParseCommandLineOptions(arguments.len() as c_int, arguments.as_ptr(), c"".as_ptr()) };
     });
 }
 

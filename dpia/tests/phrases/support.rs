@@ -14,8 +14,7 @@ pub fn translated(source: &str, strategy: &str) -> Procedure {
     let settings = Settings {
         sizes: Sizes::new(),
         floats: FloatMode::Strict,
-        vector_bytes: 16,
-        vector_registers: 16,
+        machine: strategies::Machine { vector_bytes: 16, ..Default::default() },
         trace: false,
     };
     let scheduled =

@@ -4,7 +4,7 @@
 //! tile and a halo of `k * r`. Each tile runs all the steps in a buffer of that size. The part that
 //! is still needed shrinks by `r` per step, and the rest is left unspecified.
 
-use rise::{Fold, Layout, Loop, Nat, Nest, Step, Term, Type, Var};
+use rise::{Fold, Layout, Loop, Nat, Nest, Prim, Step, Term, Type, Var};
 
 use super::bounds::{interval, unclamped};
 use super::split::MAX_FACTOR;
@@ -23,7 +23,8 @@ pub fn tile_steps(term: &Term, name: &str, tile: &[i64], context: &Context) -> R
     let mut namer = Namer::new(term);
     map_loops(term, name, context, &mut |site, context| {
         let Site::Fold(fold) = site else { refuse!("`{name}` is a map, and not a fold or an `iterate`") };
-        let step = Nest::open(&fold.step).filter(|_| is_plain_nest(&fold.step) && !fold.keeps_all);
+        let sweep = guarded_step(&fold).map_or(&fold.step, |(_, then)| then);
+        let step = Nest::open(sweep).filter(|_| is_plain_nest(sweep) && !fold.keeps_all);
         let Some(step) = step.filter(|step| step.loops.len() >= tile.len()) else {
             refuse!("each step of `{name}` must be one unscheduled nest of at least {} loops", tile.len());
         };
@@ -45,6 +46,12 @@ pub fn tile_steps(term: &Term, name: &str, tile: &[i64], context: &Context) -> R
         let axes = step.loops.iter().enumerate().map(axis).collect::<Rewritten<Vec<_>>>()?;
         Ok(bind("_start", fold.init.clone(), |start| tiled(&fold, &step, &axes, &start, &mut namer, &facts)))
     })
+}
+
+/// The guard and the step of a fold that skips some steps, as half of a split one does. A tile skips the same.
+fn guarded_step(fold: &Fold) -> Option<(&Term, &Term)> {
+    let (Prim::If, [guard, then, otherwise]) = fold.step.as_prim()? else { return None };
+    (guard.as_guard().is_some() && otherwise.as_var() == Some(&fold.acc.symbol)).then_some((guard, then))
 }
 
 /// One tiled dimension.
@@ -112,7 +119,11 @@ fn tiled(
     let body = Term::if_else(Term::guard(&needed.collect::<Vec<_>>()), element, unspecified);
 
     let init = Nest::plain(load.clone(), start.at(&offset(&load, &Axis::origin))).close();
-    let steps = Fold { init, acc: buffer, step: Nest::plain(local, body).close(), ..fold.clone() }.close();
+    let mut step = Nest::plain(local, body).close();
+    if let Some((guard, _)) = guarded_step(fold) {
+        step = Term::if_else(guard.clone(), step, buffer.term());
+    }
+    let steps = Fold { init, acc: buffer, step, ..fold.clone() }.close();
     let body = bind(&namer.unique(&format!("{name}.buffer")), to_mem(steps), |last| {
         Nest::plain(store.clone(), last.at(&offset(&store, &|axis| axis.halo.clone()))).close()
     });

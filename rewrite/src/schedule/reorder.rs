@@ -45,15 +45,16 @@ pub fn reorder(term: &Term, names: &[&str], context: &Context) -> Rewritten {
     exchange_all(term, &|outer, inner| rank(inner).is_some() && rank(inner) < rank(outer), context)
 }
 
-/// Moves a loop inside the loops that it holds, as far as those that are unrolled or vectorised.
+/// Moves a loop inside the loops that it holds, as far as those that become straight-line code.
 pub fn sink(term: &Term, name: &str, context: &Context) -> Rewritten {
+    fn is_expanded(item: &Item) -> bool {
+        item.as_loop().is_none_or(|over| matches!(over.schedule.mode, Mode::Unrolled | Mode::Vector))
+            && item.inside.iter().all(is_expanded)
+    }
     let items = outline(term);
-    let loops = all_items(&items).into_iter().filter_map(Item::as_loop);
-    let expanded: HashSet<&str> = loops
-        .filter(|over| matches!(over.schedule.mode, Mode::Unrolled | Mode::Vector))
-        .map(Loop::name)
-        .collect();
-    exchange_all(term, &|outer, inner| outer == name && inner != name && !expanded.contains(inner), context)
+    let loops = all_items(&items).into_iter().filter(|item| item.as_loop().is_some() && !is_expanded(item));
+    let rolled: HashSet<&str> = loops.map(|item| item.name.as_str()).collect();
+    exchange_all(term, &|outer, inner| outer == name && inner != name && rolled.contains(inner), context)
 }
 
 /// Says of a loop and one directly inside it whether they should change places.

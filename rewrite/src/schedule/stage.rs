@@ -10,7 +10,7 @@ use super::bounds::{Span, span};
 use super::{Site, Stage, map_loops, map_stages};
 use crate::labels::{Namer, size_name};
 use crate::outline::{has_stage, reader_of};
-use crate::reads::{map_reads, reads};
+use crate::reads::{Read, map_reads, reads};
 use crate::terms::{bind, is_computed_whole, is_plain_nest, speculate, stored, to_mem, unschedule};
 use crate::{Context, Rewritten, refuse};
 
@@ -36,12 +36,13 @@ pub fn stage(term: &Term, array: &str, at: Option<&str>, inputs: &[Var], context
         }
         let copy =
             Nest::plain(loops.clone(), var.term().at(&loops.iter().map(Loop::index).collect::<Vec<_>>()));
-        let narrow = |body: &Term, context: &Context| Ok(window(&name, var, &copy, body, context));
+        let narrow = |body: &Term, over: &Loop, context: &Context| {
+            let (others, body) = set_aside(var, over, body, context);
+            Ok(window(&name, var, &copy, &body, context).substitute(&others, &var.term()))
+        };
         match at {
-            None => narrow(body, context),
-            Some(at) => map_loops(body, at, context, &mut |site, context| {
-                site.map_body(context, |body, _, context| narrow(body, context))
-            }),
+            None => Ok(window(&name, var, &copy, body, context)),
+            Some(at) => map_loops(body, at, context, &mut |site, context| site.map_body(context, narrow)),
         }
     };
     let staged = map_arrays(term, array, inputs, context, &mut copy_in)?;
@@ -49,6 +50,17 @@ pub fn stage(term: &Term, array: &str, at: Option<&str>, inputs: &[Var], context
         refuse!("`{at}` does not read `{array}` from outside");
     }
     Ok(staged)
+}
+
+/// If some reads of `var` move with a loop, the others would only make its copy whole. They get a new variable.
+fn set_aside(var: &Var, over: &Loop, body: &Term, context: &Context) -> (Var, Term) {
+    let others = Var::fresh(var.label(), var.ty.clone());
+    let moves = |read: &Read| read.indices.iter().any(|index| index.mentions(&over.var.symbol));
+    let some_move = reads(body, &var.symbol, &context.facts).iter().any(moves);
+    let body = map_reads(body, &var.symbol, &context.facts, &mut |read, whole| {
+        Some(if some_move && !moves(read) { others.term().at(&read.indices) } else { whole.clone() })
+    });
+    (others, body.expect("every read is replaced"))
 }
 
 /// Computes, in each iteration of loop `at`, the part of a stage that the iteration reads.

@@ -8,8 +8,7 @@ pub fn settings() -> Settings {
     Settings {
         sizes: Sizes::new(),
         floats: FloatMode::Strict,
-        vector_bytes: 16,
-        vector_registers: 16,
+        machine: strategies::Machine { vector_bytes: 16, ..Default::default() },
         trace: true,
     }
 }

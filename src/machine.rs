@@ -1,0 +1,38 @@
+//! What strategies are told about a target.
+
+use std::fs;
+use std::num::NonZeroUsize;
+
+use codegen::Target;
+use strategies::Machine;
+
+/// The caches and cores are this machine's if it is the target, and else typical ones.
+pub(crate) fn describe(target: &Target) -> Machine {
+    let typical = Machine {
+        vector_bytes: target.vector_bits() / 8,
+        vector_registers: target.vector_registers(),
+        ..Machine::default()
+    };
+    if *target != Target::host() {
+        return typical;
+    }
+    // A library may later run with more threads than the compiler was given.
+    let cores = std::thread::available_parallelism().map_or(typical.cores, NonZeroUsize::get).max(2);
+    let mut caches = typical.caches;
+    for (level, bytes) in (0..).map_while(host_cache).flatten() {
+        if let Some(own) = caches.get_mut(level - 1) {
+            *own = bytes;
+        }
+    }
+    Machine { caches, cores, ..typical }
+}
+
+/// The level and the bytes of the cache that Linux lists under this index, unless it holds only instructions.
+fn host_cache(index: usize) -> Option<Option<(usize, usize)>> {
+    let field = |name: &str| {
+        fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index{index}/{name}")).ok()
+    };
+    let level: NonZeroUsize = field("level")?.trim().parse().ok()?;
+    let kibibytes: NonZeroUsize = field("size")?.trim().strip_suffix('K')?.parse().ok()?;
+    Some((field("type")?.trim() != "Instruction").then_some((level.get(), kibibytes.get() << 10)))
+}

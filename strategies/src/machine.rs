@@ -1,0 +1,29 @@
+//! What strategies know about the target.
+
+/// A CPU, as far as schedules depend on it. The default is a typical one with AVX2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Machine {
+    pub vector_bytes: usize,
+    pub vector_registers: usize,
+    /// The bytes of data cache that one core can use, nearest first.
+    pub caches: [usize; 3],
+    pub cores: usize,
+}
+
+impl Default for Machine {
+    fn default() -> Self {
+        Self { vector_bytes: 32, vector_registers: 16, caches: [32 << 10, 256 << 10, 16 << 20], cores: 8 }
+    }
+}
+
+impl Machine {
+    /// The nearest cache that holds this many bytes with room to spare, or 3 for main memory.
+    pub(crate) fn level_of(&self, bytes: f64) -> usize {
+        (0..3).find(|level| bytes <= self.room(*level)).unwrap_or(3)
+    }
+
+    /// The bytes that stay in a cache. Replacement is not perfect, so that is not all of it.
+    pub(crate) fn room(&self, level: usize) -> f64 {
+        self.caches[level] as f64 * 0.75
+    }
+}
