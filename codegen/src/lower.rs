@@ -110,6 +110,9 @@ fn steal_work(module: &mut Module) {
             let dynamic = Attribute::parse(unsafe { context.to_ref() }, "#omp<schedulekind dynamic>");
             operation
                 .set_attribute("schedule_kind", dynamic.expect("the dialect of the operation is loaded"));
+            // The loop is all of its parallel region, which ends in a barrier of its own.
+            // SAFETY: as above.
+            operation.set_attribute("nowait", Attribute::unit(unsafe { context.to_ref() }));
         }
         WalkResult::Advance
     });

@@ -13,10 +13,14 @@ use crate::entry::{is_per_thread, slice_bytes};
 use crate::scope::Scope;
 use crate::visit::{self, Use};
 
-/// Enough for idle threads to even out the work, and few enough to cost nothing.
-const TASKS_PER_THREAD: i64 = 32;
+/// Enough for idle threads to even out the work.
+const TASKS_PER_THREAD: f64 = 32.0;
+/// Fetching a task takes a quarter of a microsecond, so each should use at least this many values.
+const TASK_WORK: f64 = 60_000.0;
 /// A loop that uses fewer values than this takes a few microseconds, as starting threads does.
-const SHORT_WORK: f64 = 16_000.0;
+const SHORT_WORK: f64 = 30_000.0;
+/// This many lanes count as one value.
+const LANES_PER_VALUE: i64 = 8;
 
 impl Scope<'_, '_> {
     pub fn parallel_loop(&self, index: &Symbol, start: &Nat, end: &Nat, body: &[Stmt]) {
@@ -48,24 +52,40 @@ impl Scope<'_, '_> {
             None
         });
         let run = |from, to| drop(b.call(&name, &arguments(from, to), &[]));
-        let shared = || self.in_tasks(self.nat(start), self.nat(end), &run);
         b.when(b.compare(self.nat(start), Compare::Lt, self.nat(end)), || {
-            match self.is_short(start, end, body) {
-                Some(is_short) => b.branch(is_short, || run(self.nat(start), self.nat(end)), shared),
+            // The estimate only chooses between ways to the same result, so it need not be exact.
+            let is_open = Cell::new((end - start).as_constant().is_none());
+            let float = |value: &Nat| b.convert("arith.sitofp", self.nat(value), F64);
+            let work = self
+                .work(body, &float, &is_open)
+                .map(|each| b.binary("arith.mulf", float(&(end - start)), each));
+            let shared = || self.in_tasks(self.nat(start), self.nat(end), work, &run);
+            match work.filter(|_| is_open.get()) {
+                Some(work) => {
+                    let is_short = b.compare(work, Compare::Lt, b.float(F64, SHORT_WORK));
+                    b.branch(is_short, || run(self.nat(start), self.nat(end)), shared);
+                }
                 None => shared(),
             }
         });
     }
 
     /// Cuts a range that is not empty into tasks, and runs each on some thread.
-    fn in_tasks(&self, start: Value, end: Value, run: &dyn Fn(Value, Value)) {
+    fn in_tasks(&self, start: Value, end: Value, work: Option<Value>, run: &dyn Fn(Value, Value)) {
         let b = self.b;
         let count = b.binary("arith.subi", end, start);
         let share = |parts| {
             b.immediate("arith.addi", b.binary("arith.divui", b.immediate("arith.subi", count, 1), parts), 1)
         };
-        let threads = self.unit.ask_openmp(b, "omp_get_max_threads");
-        let length = share(b.immediate("arith.muli", threads, TASKS_PER_THREAD));
+        let (threads, most) =
+            (self.unit.ask_openmp(b, "omp_get_max_threads"), b.float(F64, TASKS_PER_THREAD));
+        let each = work.map_or(most, |work| {
+            let all =
+                b.binary("arith.mulf", b.convert("arith.sitofp", threads, F64), b.float(F64, TASK_WORK));
+            let at_most = b.binary("arith.minnumf", b.binary("arith.divf", work, all), most);
+            b.binary("arith.maxnumf", at_most, b.float(F64, 1.0))
+        });
+        let length = share(b.binary("arith.muli", threads, b.convert("arith.fptosi", each, I64)));
         b.parallel_for(b.index(0), b.to_index(share(length)), |counter| {
             let done = b.binary("arith.muli", b.to_i64(counter), length);
             let from = b.binary("arith.addi", start, done);
@@ -80,15 +100,6 @@ impl Scope<'_, '_> {
         });
     }
 
-    /// Whether the loop is over before threads could start, if that depends on run-time sizes. The answer only
-    /// chooses between two ways to the same result, so it need not be exact.
-    fn is_short(&self, start: &Nat, end: &Nat, body: &[Stmt]) -> Option<Value> {
-        let (b, is_open) = (self.b, Cell::new((end - start).as_constant().is_none()));
-        let float = |value: &Nat| b.convert("arith.sitofp", self.nat(value), F64);
-        let work = b.binary("arith.mulf", float(&(end - start)), self.work(body, &float, &is_open)?);
-        is_open.get().then(|| b.compare(work, Compare::Lt, b.float(F64, SHORT_WORK)))
-    }
-
     /// About how many values the statements use, unless a `while` or a bound from inside hides that.
     fn work(
         &self,
@@ -101,9 +112,12 @@ impl Scope<'_, '_> {
         let (mut straight, mut sum) = (0.0, b.float(F64, 0.0));
         for statement in statements {
             let inside = match statement {
-                Stmt::For { mode: Mode::Vector, body, .. } | Stmt::Local { body, .. } => {
-                    self.work(body, float, is_open)?
-                }
+                Stmt::Local { body, .. } => self.work(body, float, is_open)?,
+                Stmt::For { mode: Mode::Vector, end, body, .. } => b.binary(
+                    "arith.mulf",
+                    float(&end.div_ceil(&LANES_PER_VALUE.into())),
+                    self.work(body, float, is_open)?,
+                ),
                 Stmt::For { start, end, body, .. } => {
                     let count =
                         upper_bound(&(end - start), &is_here).or_else(|| upper_bound(end, &is_here))?;

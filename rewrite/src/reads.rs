@@ -1,6 +1,6 @@
 //! The places where a term reads an array.
 
-use rise::{Facts, Nat, Nest, Prim, Symbol, Term, Type};
+use rise::{Facts, Loop, Nat, Nest, Prim, Symbol, Term, Type};
 
 use crate::terms::index_chain;
 
@@ -82,6 +82,12 @@ pub(crate) fn map_indexing(
         map_indexing(child, facts, inner, admits, replace).ok_or(())
     })
     .ok()
+}
+
+impl IndexRange {
+    pub fn of(over: &Loop) -> Self {
+        Self { index: over.var.symbol.clone(), first: 0.into(), last: over.extent() - 1 }
+    }
 }
 
 impl Read {

@@ -19,8 +19,9 @@ mod split;
 mod stage;
 mod window;
 
-use rise::{Fold, Loop, Nest, Term, Var};
+use rise::{Facts, Fold, Loop, Nat, Nest, Term, Var};
 
+use crate::reads::IndexRange;
 use crate::{Context, Rewritten};
 pub use borders::peel_borders;
 pub(crate) use bounds::unclamped;
@@ -75,9 +76,10 @@ impl Site {
     ) -> Rewritten {
         Ok(match self {
             Site::Nest(nest, at) => {
+                let kept = kept_iterations(&nest, at + 1);
                 let nest = nest.cut(at + 1);
-                let body =
-                    rule(&nest.body, &nest.loops[at], &context.with(context.facts.with_loops(&nest.loops)))?;
+                let facts = context.facts.with_loops(&nest.loops).with_guard(&kept, true);
+                let body = rule(&nest.body, &nest.loops[at], &context.with(facts))?;
                 Nest { body, ..nest }.close()
             }
             Site::Fold(fold) => {
@@ -87,6 +89,18 @@ impl Site {
             }
         })
     }
+}
+
+/// What is not negative in each iteration of the first `count` loops that has an element which the layout keeps.
+/// What the others compute does not matter.
+fn kept_iterations(nest: &Nest, count: usize) -> Vec<Nat> {
+    let source = nest.source_shape();
+    let all: Vec<Loop> = (0..source.len())
+        .map(|dim| nest.loops.get(dim).cloned().unwrap_or_else(|| Loop::new("_", &source[dim])))
+        .collect();
+    let (_, crops) = nest.layout.target(&source, &all.iter().map(Loop::index).collect::<Vec<_>>());
+    let inner: Vec<IndexRange> = all[count..].iter().map(IndexRange::of).collect();
+    crops.iter().filter_map(|crop| Some(bounds::interval(crop, &inner, &Facts::default())?.1)).collect()
 }
 
 /// Applies `rule` to each loop called `name`, inner copies first.

@@ -180,7 +180,7 @@ fn space(entry: &Entry, sizes: &Sizes, recipe: Recipe, budget: Duration) -> Resu
     }
     let (settings, start) = (entry.options(sizes).settings(), Instant::now());
     let mut seeds = Vec::new();
-    for text in strategies::candidates(&entry.program, &settings) {
+    for text in entry.resolve("auto")?.candidates(&entry.program, &settings) {
         seeds.push(Recipe::of(&entry.resolve(&text)?)?);
         if start.elapsed() > budget / CANDIDATES_SHARE {
             break;

@@ -12,7 +12,7 @@ mod search;
 mod stages;
 mod strips;
 
-use rewrite::Context;
+use rewrite::{Context, Rule};
 use rise::Term;
 
 use crate::model::{Node, Profile};
@@ -34,6 +34,7 @@ pub(crate) struct Taste {
     pub tiles: i32,
     pub flips_streaming: bool,
     pub skips_prefetching: bool,
+    pub skips_algebra: bool,
 }
 
 impl Taste {
@@ -45,6 +46,7 @@ impl Taste {
             Self { rank: 1, ..own },
             Self { flips_streaming: true, ..own },
             Self { skips_prefetching: true, ..own },
+            Self { skips_algebra: true, ..own },
             Self { tiles: 1, ..own },
             Self { tiles: -1, ..own },
             Self { storing: 1, ..own },
@@ -67,12 +69,16 @@ pub(crate) fn schedule<'a>(
     term: &Term,
     program: &'a rise::Program,
     settings: &'a Settings,
+    rules: &'a [Rule],
     context: &'a Context,
     taste: Taste,
 ) -> Script<'a> {
-    let mut script = Script::new(term, program, settings, context);
+    let mut script = Script::new(term, program, settings, rules, context);
+    if !taste.skips_algebra {
+        script.saturate(term);
+    }
     let mut scheduler = Scheduler { script: &mut script, machine: &settings.machine, taste };
-    scheduler.unroll_short_folds();
+    scheduler.unroll_short_loops();
     scheduler.inline_cheap_stages();
     scheduler.tile_steps();
     scheduler.group_stages();

@@ -97,7 +97,9 @@ impl Strategy<'_> {
             }
         }
         if self.has_own_rules() {
-            return Err(Diagnostic::new("the strategy's file has rules or sketches, so it cannot be written as one"));
+            return Err(Diagnostic::new(
+                "the strategy's file has rules or sketches, so it cannot be written as one",
+            ));
         }
         let mut recipe = Recipe::of(self)?;
         if let [text] = chosen {

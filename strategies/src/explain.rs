@@ -16,7 +16,7 @@ const NOTABLE_SHARE: f64 = 0.05;
 
 /// A paragraph for each outermost nest of a program in loop form.
 pub(crate) fn explain(program: &Program, settings: &Settings, context: &Context) -> String {
-    let script = Script::new(&program.body, program, settings, context);
+    let script = Script::new(&program.body, program, settings, &[], context);
     let profile = script.profile();
     let mut explainer = Explainer { script, profile: &profile, settings, text: String::new() };
     profile.root.loops.iter().for_each(|node| explainer.nest(node));

@@ -4,8 +4,8 @@ mod auto;
 pub mod choices;
 mod directives;
 pub mod elevate;
-pub mod explore;
 mod explain;
+pub mod explore;
 mod machine;
 mod model;
 mod plan;
@@ -106,6 +106,17 @@ impl<'m> Strategy<'m> {
         })
     }
 
+    /// Different strategy expressions for a program, the likeliest to be fastest first. That one is what `auto`
+    /// chooses with this strategy's rules, and each takes as long to find.
+    pub fn candidates(&self, program: &Program, settings: &Settings) -> impl Iterator<Item = String> {
+        let (context, mut seen) = (Context::new(program, settings.floats, &settings.sizes), HashSet::new());
+        let each = auto::Taste::all().into_iter();
+        each.map(move |taste| {
+            auto::schedule(&program.body, program, settings, &self.rules, &context, taste).text()
+        })
+        .filter(move |text| seen.insert(text.clone()))
+    }
+
     fn plan(&self, program: &Program, settings: &Settings) -> Result<plan::Plan, Diagnostic> {
         let [lanes, registers] = constants(program, settings);
         self.resolver(lanes, registers).resolve(&self.expr)
@@ -129,15 +140,6 @@ impl Scheduled {
         let context = Context::new(&self.unfinished, settings.floats, &settings.sizes);
         explain::explain(&self.unfinished, &settings, &context)
     }
-}
-
-/// Different strategy expressions for a program, the likeliest to be fastest first. That one is what `auto` chooses.
-/// Each takes as long to find as `auto` does.
-pub fn candidates(program: &Program, settings: &Settings) -> impl Iterator<Item = String> {
-    let (context, mut seen) = (Context::new(program, settings.floats, &settings.sizes), HashSet::new());
-    let each = auto::Taste::all().into_iter();
-    each.map(move |taste| auto::schedule(&program.body, program, settings, &context, taste).text())
-        .filter(move |text| seen.insert(text.clone()))
 }
 
 /// The plan for an expression that sees none of the user's definitions.

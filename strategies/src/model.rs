@@ -15,7 +15,7 @@ use crate::Machine;
 pub(crate) use profile::{Access, Block, Kind, Loops, Node, Profile, Site, Work};
 
 /// Starting and joining the threads of one parallel loop.
-pub(crate) const FORK_CYCLES: f64 = 6000.0;
+pub(crate) const FORK_CYCLES: f64 = 9000.0;
 
 /// A loop of a schedule: all of one of the program's loops, or a piece of it.
 #[derive(Clone, Copy, Debug)]

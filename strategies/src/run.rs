@@ -148,7 +148,8 @@ impl<'a> Runner<'a> {
 
     fn auto(&mut self, term: &Term, context: &Context) -> Outcome {
         let quiet = Settings { trace: false, ..self.settings.clone() };
-        let script = crate::auto::schedule(term, self.program, &quiet, context, Default::default());
+        let script =
+            crate::auto::schedule(term, self.program, &quiet, self.rules, context, Default::default());
         self.chosen.push(script.text());
         if self.settings.trace {
             let plan =
@@ -274,7 +275,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs a plan at one of the places that a traversal tries.
-    fn search(&mut self, plan: &Plan, term: &Term, context: &Context) -> Outcome {
+    pub fn search(&mut self, plan: &Plan, term: &Term, context: &Context) -> Outcome {
         self.searches += 1;
         let outcome = self.undoing_failure(plan, term, context);
         self.searches -= 1;

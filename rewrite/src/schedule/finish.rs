@@ -58,9 +58,7 @@ fn coarsen(nest: &Nest) -> Option<Term> {
     let (Prim::If, [condition, then, otherwise]) = nest.body.as_prim()? else { return None };
     (otherwise.is_unspecified() && !then.contains(&|prim| *prim == Prim::While)).then_some(())?;
     let blocks = nest.loops.iter().filter(|over| matches!(over.schedule.mode, Mode::Vector | Mode::Unrolled));
-    let blocks: Vec<IndexRange> = blocks
-        .map(|over| IndexRange { index: over.var.symbol.clone(), first: 0.into(), last: over.extent() - 1 })
-        .collect();
+    let blocks: Vec<IndexRange> = blocks.map(IndexRange::of).collect();
     let anywhere = |value: &Nat| Some(interval(value, &blocks, &Facts::default())?.1);
     let guard: Vec<Nat> = condition.as_guard()?.iter().filter_map(anywhere).collect();
     Some(Term::if_else(Term::guard(&guard), then.clone(), otherwise.clone()))

@@ -4,13 +4,13 @@
 //! reader if no element is then computed twice. Everything else is kept, so work never grows. Nor does a
 //! read move past an update of its array.
 
-use rise::{Atom, Facts, Nat, NatOp, Nest, Node, Prim, Symbol, Term, Type, Var};
+use rise::{Atom, Facts, Layout, Loop, Nat, NatOp, Nest, Node, Prim, Step, Symbol, Term, Type, Var};
 
 use super::{MAX_COPIED_INDEX, as_nat, integers, simplify};
 use crate::Context;
 use crate::labels::is_named;
 use crate::reads::{map_reads, reads};
-use crate::terms::{bind, is_constant, is_plain_nest};
+use crate::terms::{bind, index_chain, is_constant, is_plain_nest};
 
 /// A larger view is stored, since each use would copy it.
 const MAX_VIEW_SIZE: u64 = 120;
@@ -44,7 +44,8 @@ pub(super) fn simplify_let(var: &Var, value: &Term, body: &Term, context: &Conte
         _ if named || reads_before_update(value, &body, context) => None,
         Some(nest) if is_plain_nest(value) => (1..=nest.loops.len())
             .rev()
-            .find_map(|rank| move_to_reader(var, value, rank, &body, &[], &context.facts)),
+            .find_map(|rank| move_to_reader(var, value, rank, &body, &[], &context.facts))
+            .or_else(|| written_permuted(var, nest, &body)),
         _ if var.ty.holds_array() || matches!(var.ty, Type::Idx(_)) => None,
         _ => is_used_once_outside_loops(&var.symbol, &body).then(|| body.substitute(var, value)),
     };
@@ -202,6 +203,18 @@ fn move_to_reader(
         false => Ok(child.clone()),
     };
     term.try_map_with_facts(facts, child).ok()
+}
+
+/// `let t = nest in transpose(t)` as the same nest with another layout, so that nothing is copied.
+fn written_permuted(var: &Var, nest: Nest, body: &Term) -> Option<Term> {
+    let copy = Nest::open(body).filter(|_| is_plain_nest(body))?;
+    let ((array, indices), shape) = (index_chain(&copy.body), var.ty.shape());
+    (array.as_var() == Some(&var.symbol) && indices.len() == copy.loops.len()).then_some(())?;
+    let source = |over: &Loop| {
+        indices.iter().position(|index| *index == over.index()).filter(|dim| shape[*dim] == *over.extent())
+    };
+    let layout = Layout::new([Step::Permute(copy.loops.iter().map(source).collect::<Option<_>>()?)]);
+    Some(Nest { layout, ..nest }.close())
 }
 
 /// Whether no two iterations of the loops give the same position.

@@ -243,6 +243,6 @@ impl<'p> Plan<'p> {
             inside.expanded.iter().filter(|axis| axis.mode == Mode::Unrolled).map(|axis| axis.extent);
         let vectors = tile.size as f64 * 4.0 / machine.vector_bytes as f64;
         trips(&inside.loops[..inside.loops.len() - folds])
-            * (unrolled.product::<f64>() * (5.0 + vectors) + 8.0)
+            * (unrolled.product::<f64>() * (2.5 + vectors / 2.0) + 4.0)
     }
 }

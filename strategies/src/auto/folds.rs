@@ -24,24 +24,24 @@ const WORTHWHILE: f64 = 1.2;
 const OPEN_TASK_EFFORT: f64 = 100_000.0;
 
 impl Scheduler<'_, '_> {
-    /// Written out, a stencil's weights become constants and its loads are shared.
-    pub(super) fn unroll_short_folds(&mut self) {
-        /// The steps in a block, if all its loops are to be unrolled.
-        fn steps(block: &Block, short: &mut Vec<String>, all: &mut usize) -> Option<f64> {
-            let each = block.loops.iter().map(|node| {
-                let total = steps(&node.body, short, all).map(|inside| inside * node.extent);
-                *all += usize::from(node.kind != Kind::Map);
-                let is_short = node.kind == Kind::Reduction && node.is_known && node.extent <= SHORT_FOLD;
-                total
-                    .filter(|total| is_short && *total <= UNROLLED_STEPS)
-                    .inspect(|_| short.push(node.name.clone()))
-            });
-            each.collect::<Vec<_>>().into_iter().sum::<Option<f64>>().map(|total| total.max(1.0))
+    /// Written out, a stencil's weights become constants and its loads are shared, and a tiny array is in registers.
+    pub(super) fn unroll_short_loops(&mut self) {
+        let (profile, mut short) = (self.script.profile(), Vec::new());
+        written_out(&profile, &profile.root, &mut short);
+        let sites = profile.root.sites();
+        let folds = || sites.iter().filter_map(|site| site.path.last()).filter(|node| node.kind != Kind::Map);
+        let is_all =
+            folds().count() > 2 && folds().all(|fold| short.iter().any(|node| node.name == fold.name));
+        if is_all && self.script.add("unroll @ every(isReduce)".into()) {
+            short.retain(|node| node.kind == Kind::Map);
         }
-        let (mut short, mut all) = (Vec::new(), 0);
-        steps(&self.script.profile().root, &mut short, &mut all);
-        if short.len() < all.max(3) || !self.script.add("unroll @ every(isReduce)".into()) {
-            short.iter().for_each(|name| _ = self.script.add(format!("unroll({name})")));
+        short.iter().for_each(|node| _ = self.script.add(format!("unroll({})", node.name)));
+        for node in folds()
+            .filter(|node| matches!(node.kind, Kind::Carry(state) if profile.variables[state].is_tiny()))
+        {
+            if node.fills.is_some_and(|variable| !profile.variables[variable].is_tiny()) {
+                self.script.add(format!("cacheWrite({})", node.name));
+            }
         }
         self.script.end_line();
     }
@@ -173,4 +173,18 @@ impl Scheduler<'_, '_> {
         });
         (alone / speedup(tasks, self.machine) + FORK_CYCLES + tasks * results / 2.0) * WORTHWHILE < shared
     }
+}
+
+/// Adds the short loops of a block to `short`, and returns the steps in it if that is all of them.
+fn written_out<'p>(profile: &Profile, block: &'p Block, short: &mut Vec<&'p Node>) -> Option<f64> {
+    let each = block.loops.iter().map(|node| {
+        let total = written_out(profile, &node.body, short)? * node.extent;
+        let is_short = match node.kind {
+            Kind::Reduction => node.extent <= SHORT_FOLD,
+            Kind::Map => node.fills.is_some_and(|variable| profile.variables[variable].is_tiny()),
+            _ => false,
+        };
+        (is_short && node.is_known && total <= UNROLLED_STEPS).then(|| short.push(node)).map(|()| total)
+    });
+    each.collect::<Vec<_>>().into_iter().sum::<Option<f64>>().map(|total| total.max(1.0))
 }

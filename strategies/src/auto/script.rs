@@ -1,7 +1,7 @@
 //! A strategy that is written one directive at a time, each tried as it is added.
 
-use rewrite::Context;
 use rewrite::outline::{Item, outline};
+use rewrite::{Context, Rule};
 use rise::{Diagnostic, Nat, Program, Term};
 
 use crate::Settings;
@@ -29,10 +29,27 @@ pub(crate) struct Checkpoint {
 }
 
 impl<'a> Script<'a> {
-    pub fn new(term: &Term, program: &'a Program, settings: &'a Settings, context: &'a Context) -> Self {
-        let mut runner = Runner::new(program, settings);
+    /// An empty script. `rules` are the user's.
+    pub fn new(
+        term: &Term,
+        program: &'a Program,
+        settings: &'a Settings,
+        rules: &'a [Rule],
+        context: &'a Context,
+    ) -> Self {
+        let mut runner = Runner::new(program, settings, rules);
         let state = Checkpoint { term: runner.lower(term, context), steps: Vec::new() };
         Self { runner, program, settings, context, state }
+    }
+
+    /// Starts with `saturate`, if that improves on the `source` of the script's term.
+    pub fn saturate(&mut self, source: &Term) {
+        const SATURATE: &str = "saturate";
+        let plan = crate::library_plan(SATURATE, self.program, self.settings).expect("it is built in");
+        if let Some(term) = self.runner.search(&plan, source, self.context).ok().filter(|term| term != source)
+        {
+            self.state.advance(term, SATURATE.into());
+        }
     }
 
     pub fn term(&self) -> &Term {

@@ -220,6 +220,12 @@ impl Analyser<'_> {
             self.term(&fold.init, Some(&own), block);
             let node = self.in_loop(&fold.over, Kind::Carry(variable), place, |this, node| {
                 this.step(fold, Some(&own), node);
+                if this.profile.variables[variable].is_tiny() {
+                    let each = fold.acc.ty.leaves().into_iter().flat_map(|leaf| {
+                        vec![leaf.element.bytes() as f64; this.context.estimate(&leaf.length()) as usize]
+                    });
+                    node.body.work.carried = Some(Carried { latency: 4.0, bytes: each.collect() });
+                }
             });
             block.loops.push(node);
             return Value::default();

@@ -125,7 +125,7 @@ impl Statement<'_> {
             side_by_side.filter(|count| *count <= lanes.min(NEIGHBOURING_STORES)).unwrap_or(1.0);
         let [arithmetic, memory] = match stride {
             _ if lanes == 1.0 => [0.0, 1.0],
-            Some(1.0) => [0.0, vectors * if access.spreads.last() > Some(&0.0) { 1.25 } else { 1.0 }],
+            Some(1.0) => [0.0, vectors * if self.is_aligned(access) { 1.0 } else { 1.25 }],
             // Neighbouring stores are transposed in registers first.
             Some(step) if access.writes && step == side_by_side => [3.0 * vectors, vectors],
             Some(_) if access.writes && side_by_side > 1.0 => {
@@ -134,7 +134,9 @@ impl Statement<'_> {
             }
             Some(-1.0) => [vectors, vectors],
             Some(step) if !access.writes && step.abs() <= SHUFFLED_STRIDE => {
-                [2.0 * step.abs().ceil() * vectors, step.abs().ceil() * vectors]
+                // Bytes and halves are shuffled within 16 bytes at a time.
+                let pieces = if bytes < 4.0 { (lanes * bytes / 16.0).ceil() } else { vectors };
+                [2.0 * step.abs().ceil() * pieces, step.abs().ceil() * pieces]
             }
             _ => [1.5 * lanes, if access.writes { 1.5 } else { 2.5 } * lanes],
         };
@@ -144,6 +146,11 @@ impl Statement<'_> {
             (arithmetic + ragged * RAGGED_INSTRUCTIONS * vectors, self.distinct(access));
         let (loads, stores) = if access.writes { (0.0, memory * count) } else { (memory * count, 0.0) };
         Issue { arithmetic: arithmetic * count, loads, stores }
+    }
+
+    fn is_aligned(&self, access: &Access) -> bool {
+        let is_own = self.pack_of(access).is_some() || !self.profile.arrays[access.array].is_external;
+        is_own && access.spreads.last().is_none_or(|spread| *spread == 0.0)
     }
 
     /// Narrow elements are loaded in as many pieces as they are widened to.

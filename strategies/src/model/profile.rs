@@ -137,6 +137,13 @@ impl Profile {
     }
 }
 
+impl Variable {
+    /// Whether it is a few scalars, as a point or a colour is.
+    pub fn is_tiny(&self) -> bool {
+        self.bytes <= 32.0
+    }
+}
+
 impl Array {
     pub fn bytes(&self) -> f64 {
         self.shape.iter().product::<f64>() * self.element_bytes

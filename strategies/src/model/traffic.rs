@@ -16,8 +16,8 @@ const BANDWIDTH: [f64; 3] = [28.0, 14.0, 7.0];
 const STARTUP: [f64; 3] = [8.0, 160.0, 512.0];
 /// How many runs of one array the hardware can follow side by side.
 const STREAMS: f64 = 12.0;
-/// What each of those runs adds to the time of all.
-const CROWDING: f64 = 0.01;
+/// How much longer a single run takes to come from main memory than one of many.
+const LONE_STREAM: f64 = 0.4;
 /// Cycles for each element of a copy that is also transposed.
 const TRANSPOSING: f64 = 0.6;
 
@@ -62,16 +62,16 @@ impl Statement<'_> {
             None => self.loops.len(),
         };
         let each = self.work.accesses.iter().zip(all).map(|(access, footprints)| {
-            let followed = footprints[depth..].iter().find(|footprint| footprint.runs <= STREAMS);
-            let Footprint { run, runs, .. } = followed.unwrap_or(&footprints[self.loops.len()]);
-            let crowding = 1.0 + CROWDING * footprints[self.loops.len()].runs.min(*runs);
+            let followed =
+                footprints[depth..].iter().rev().take_while(|footprint| footprint.runs <= STREAMS).last();
+            let run = followed.unwrap_or(&footprints[self.loops.len()]).run;
             // A line is read before it is written.
-            footprints[depth].bytes()
-                * (1.0 + STARTUP[level] / run)
-                * crowding
-                * if access.writes { 2.0 } else { 1.0 }
+            footprints[depth].bytes() * (1.0 + STARTUP[level] / run) * if access.writes { 2.0 } else { 1.0 }
         });
-        each.sum::<f64>() * trips(&self.loops[..depth]) / BANDWIDTH[level]
+        // One stream by itself leaves main memory idle part of the time.
+        let streams: f64 = all.iter().map(|footprints| footprints[self.loops.len()].runs).sum();
+        let idle = if level == 2 { LONE_STREAM / streams.max(1.0) } else { 0.0 };
+        each.sum::<f64>() * trips(&self.loops[..depth]) * (1.0 + idle) / BANDWIDTH[level]
     }
 
     fn copy_cycles(&self, access: &Access, part: Footprint) -> f64 {

@@ -87,7 +87,7 @@ impl Case {
 }
 
 pub fn settings(floats: FloatMode, sizes: Sizes) -> Settings {
-    Settings { sizes, floats, vector_bytes: 32, vector_registers: 16, trace: true }
+    Settings { sizes, floats, machine: Default::default(), trace: true }
 }
 
 /// The most folds that are inside each other.
