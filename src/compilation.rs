@@ -70,7 +70,8 @@ impl Compilation {
 
     /// What bounds each stage, why loops stayed scalar, and where copies are made.
     pub fn explain(&self) -> Result<String> {
-        Ok(self.scheduled.explain(&self.options.settings()))
+        let copies = self.procedure()?.copies().into_iter().map(|copy| format!("{copy}\n"));
+        Ok(self.scheduled.explain(&self.options.settings()) + &copies.collect::<String>())
     }
 
     /// The imperative form.

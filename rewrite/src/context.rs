@@ -15,6 +15,8 @@ const OPEN_COUNT: i64 = 256;
 pub struct Context {
     pub facts: Facts,
     pub floats: FloatMode,
+    /// Whether later directives will keep the stages in the cache, which changes what they cost.
+    pub is_tiled: bool,
     sizes: Arc<[Symbol]>,
     inputs: Arc<[Symbol]>,
     fixed: Arc<Sizes>,
@@ -42,6 +44,7 @@ impl Context {
         Self {
             facts: program.facts(),
             floats,
+            is_tiled: false,
             sizes: program.sizes.as_slice().into(),
             inputs: program.params.iter().map(|param| param.symbol.clone()).collect(),
             fixed: fixed.clone().into(),

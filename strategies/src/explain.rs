@@ -73,8 +73,16 @@ impl Explainer<'_> {
         let (expanded, loops): (Vec<Axis>, Vec<Axis>) =
             axes.partition(|axis| matches!(axis.mode, Mode::Unrolled | Mode::Vector));
         let (profile, machine) = (self.profile, &self.settings.machine);
-        Statement { profile, machine, work: site.work, loops: &loops, expanded: &expanded, packs: &[] }
-            .cost(true)
+        Statement {
+            profile,
+            machine,
+            work: site.work,
+            loops: &loops,
+            expanded: &expanded,
+            packs: &[],
+            combining: 0.0,
+        }
+        .cost(true)
     }
 
     fn why_scalar(&mut self, site: &Site) -> Option<String> {

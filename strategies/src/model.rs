@@ -53,6 +53,8 @@ pub(crate) struct Statement<'a> {
     /// The unrolled ones, and the vector loop.
     pub expanded: &'a [Axis],
     pub packs: &'a [Pack],
+    /// The cycles of bringing together the lanes of a reduction, over all of its results.
+    pub combining: f64,
 }
 
 /// Cycles on one core. The limits work side by side, so `total` is less than their sum.
@@ -74,6 +76,7 @@ impl Statement<'_> {
             return Cost::default();
         }
         let [arithmetic, accesses, latency, core] = self.core_cycles();
+        let core = core + self.combining;
         let ([l2, l3, main], copying) = if with_memory { self.memory_cycles() } else { Default::default() };
         Cost {
             total: overlapped(&[core, l2, overlapped(&[l3, main], 0.3)], 0.15) + copying,

@@ -41,6 +41,8 @@ pub(crate) struct Exploration {
     /// The rules that were picked, in place of the file's own.
     pub rules: Option<Vec<Instance>>,
     pub limits: Limits,
+    /// Whether later directives will keep the stages in the cache.
+    pub is_tiled: bool,
 }
 
 /// One of the sketches of a `guide`.

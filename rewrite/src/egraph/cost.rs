@@ -116,6 +116,11 @@ fn own_and_calls(prim: &Prim, ty: &Type, children: &[&Class], context: &Context)
         Prim::If | Prim::ClampIdx(_) => (1.0, 1.0),
         Prim::Index if !children[0].is_table => (access(ty), 1.0),
         Prim::Update => (access(&children[1].ty), 1.0),
+        // Tiling can pass the rows of a stage on in registers, but not the lanes of a single row.
+        Prim::Let if context.is_tiled && children[0].ty.shape().len() == 1 => {
+            (bytes(&children[0].ty) / BYTES_PER_UNIT, 1.0)
+        }
+        Prim::Let if context.is_tiled => (0.0, 1.0),
         Prim::Let if children[0].ty.holds_array() && bytes(&children[0].ty) > CACHE_BYTES => {
             (bytes(&children[0].ty) / BYTES_PER_UNIT, 1.0)
         }

@@ -207,7 +207,9 @@ impl<'p> Plan<'p> {
             let mut expanded = inside.expanded.clone();
             expanded.retain(|axis| axis.origin <= self.chain.depth + of);
             let (work, loops) = (&node.body.work, &inside.loops[..around.loops.len() + count]);
-            Statement { profile, machine, work, loops, expanded: &expanded, packs: &inside.packs }
+            let combining =
+                if of + 1 == self.chain.loops.len() { self.combining_cycles(&inside, machine) } else { 0.0 };
+            Statement { profile, machine, work, loops, expanded: &expanded, packs: &inside.packs, combining }
                 .cost(with_memory)
                 .total
         });
@@ -220,7 +222,7 @@ impl<'p> Plan<'p> {
             let outside = inside.loops.len() - self.chain.folds().len();
             trips(&inside.loops[..outside]) * trips(&inside.expanded) * PARKING_CYCLES
         });
-        (own.chain(inner).sum::<f64>() + self.combining_cycles(&inside, machine) + parked) * tax
+        (own.chain(inner).sum::<f64>() + parked) * tax
     }
 
     /// `cycles` on one core, with this many leading loops shared out.

@@ -44,7 +44,7 @@ impl<'a> Script<'a> {
 
     /// Starts with `saturate`, if that improves on the `source` of the script's term.
     pub fn saturate(&mut self, source: &Term) {
-        const SATURATE: &str = "saturate";
+        const SATURATE: &str = "saturate(tiled)";
         let plan = crate::library_plan(SATURATE, self.program, self.settings).expect("it is built in");
         if let Some(term) = self.runner.search(&plan, source, self.context).ok().filter(|term| term != source)
         {

@@ -13,6 +13,8 @@ use crate::model::{Access, Axis, Kind, Node, Pack, Profile};
 pub(super) const FINALISTS: usize = 8;
 /// Of those, how many may have the same vector loop and copies.
 const FINALISTS_ALIKE: usize = 3;
+/// None of them takes more than this many times as long as the first.
+const FINALISTS_SPREAD: f64 = 4.0;
 /// How many plans are priced for one nest. After that, what is left gets no tile.
 const MAX_PRICED: usize = 60_000;
 const UNROLL_FACTORS: [i64; 9] = [2, 3, 4, 5, 6, 7, 8, 12, 14];
@@ -148,7 +150,9 @@ impl<'a> Search<'a> {
             }
         }
         let mut chosen: Vec<(Plan, bool)> = Vec::new();
-        for (_, (plan, is_direct)) in ranked(all) {
+        let all = ranked(all);
+        let limit = all.first().map_or(0.0, |(cycles, _)| cycles * FINALISTS_SPREAD);
+        for (_, (plan, is_direct)) in all.into_iter().filter(|(cycles, _)| *cycles <= limit) {
             let lanes =
                 |plan: &Plan| plan.tiles.iter().find(|tile| tile.mode == Mode::Vector).map(|tile| tile.of);
             let alike =

@@ -16,7 +16,7 @@ impl<'d> Resolver<'d> {
         let mut exploration = Exploration::default();
         for arg in args {
             if !self.option(arg, &mut exploration)? {
-                let forms = "`saturate` takes `rules(R, ...)`, `nodes(N)`, `iterations(N)` and `seconds(N)`";
+                let forms = "`saturate` takes `tiled`, `rules(R, ...)`, `nodes(N)`, `iterations(N)` and `seconds(N)`";
                 return Err(arg.followed().expected("an option").note(forms));
             }
         }
@@ -50,6 +50,12 @@ impl<'d> Resolver<'d> {
     /// Notes the argument in `exploration`, if it is an option.
     fn option(&self, arg: &Closure<'d>, exploration: &mut Exploration) -> Resolved<bool> {
         let arg = arg.followed();
+        if matches!(&arg.expr.form, StrategyForm::Name(name) if name == "tiled")
+            && self.sketches.iter().all(|sketch| sketch.name != "tiled")
+        {
+            exploration.is_tiled = true;
+            return Ok(true);
+        }
         let StrategyForm::Call(name, parts) = &arg.expr.form else { return Ok(false) };
         let limits = &mut exploration.limits;
         match (name.as_str(), parts.as_slice()) {

@@ -21,7 +21,9 @@ impl Runner<'_> {
             return Ok(term.clone());
         }
         let rules = exploration.rules.clone().unwrap_or_else(|| default_rules(self.rules));
-        let mut saturation = Saturation::new(term, &rules, exploration.limits, context);
+        let mut context = context.clone();
+        context.is_tiled = exploration.is_tiled;
+        let mut saturation = Saturation::new(term, &rules, exploration.limits, &context);
         let Some(found) = saturation.improvement() else { return Ok(term.clone()) };
         (self.lowered, self.marked) = (Some(found.term.clone()), self.marked || !rules.is_empty());
         let proof = if self.settings.trace { saturation.proof(&found) } else { Proof::default() };
