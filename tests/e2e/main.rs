@@ -1,5 +1,6 @@
 //! End-to-end tests. They share one binary, because linking LLVM is slow.
 
+mod auto;
 mod bench;
 mod build;
 mod c_abi;

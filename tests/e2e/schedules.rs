@@ -24,7 +24,7 @@ fn random_schedules_keep_the_result() {
 
 fn check(case: &mut Case) -> risec::Result<()> {
     let options = Options { sizes: case.settings.sizes.clone(), ..Options::default() };
-    case.settings.vector_bytes = options.target.vector_bits() / 8;
+    case.settings.machine = options.settings().machine;
     case.schedule()?;
     let module = Module::from_source("empty.rise", "")?;
     let strategy = Strategy::resolve(&case.strategy(), &module)?;

@@ -152,7 +152,7 @@ impl<'a> Search<'a> {
         let mut chosen: Vec<(Plan, bool)> = Vec::new();
         let all = ranked(all);
         let limit = all.first().map_or(0.0, |(cycles, _)| cycles * FINALISTS_SPREAD);
-        for (_, (plan, is_direct)) in all.into_iter().filter(|(cycles, _)| *cycles <= limit) {
+        for (_, (plan, is_direct)) in all.into_iter().filter(|(cycles, _)| cycles.total_cmp(&limit).is_le()) {
             let lanes =
                 |plan: &Plan| plan.tiles.iter().find(|tile| tile.mode == Mode::Vector).map(|tile| tile.of);
             let alike =

@@ -380,13 +380,13 @@ impl Analyser<'_> {
         place: Option<&Place>,
         body: impl FnOnce(&mut Self, &mut Node),
     ) -> Node {
-        let (index, extent) = (over.var.symbol.clone(), self.context.estimate(over.extent()));
+        let (index, extent) = (over.var.symbol.clone(), self.context.estimate(over.extent()).max(1.0));
         let mut node = Node {
             name: over.name().into(),
             kind,
             mode: over.schedule.mode,
             extent,
-            is_known: self.context.known(over.extent()).is_some(),
+            is_known: self.context.known(over.extent()).is_some_and(|extent| extent > 0),
             continues: false,
             fills: place.and_then(|place| self.declared.get(&place.root.symbol)).map(|root| root.variable),
             accumulates: place.is_some_and(|place| place.is_accumulator),

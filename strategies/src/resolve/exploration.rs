@@ -16,7 +16,8 @@ impl<'d> Resolver<'d> {
         let mut exploration = Exploration::default();
         for arg in args {
             if !self.option(arg, &mut exploration)? {
-                let forms = "`saturate` takes `tiled`, `rules(R, ...)`, `nodes(N)`, `iterations(N)` and `seconds(N)`";
+                let forms =
+                    "`saturate` takes `tiled`, `rules(R, ...)`, `nodes(N)`, `iterations(N)` and `seconds(N)`";
                 return Err(arg.followed().expected("an option").note(forms));
             }
         }
