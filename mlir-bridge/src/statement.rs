@@ -65,7 +65,7 @@ impl Scope<'_, '_> {
         }
     }
 
-    fn sequential_loop(&self, index: &Symbol, start: &Nat, end: &Nat, body: &[Stmt]) {
+    pub fn sequential_loop(&self, index: &Symbol, start: &Nat, end: &Nat, body: &[Stmt]) {
         let b = self.b;
         let iteration = |counter, role| {
             let mut inner = self.in_range(index, start, end);

@@ -38,6 +38,15 @@ pub fn uses<'k>(statements: &'k [Stmt], visit: &mut impl FnMut(Use<'k>)) {
     }
 }
 
+pub fn has_loop(statements: &[Stmt]) -> bool {
+    statements.iter().any(|statement| match statement {
+        Stmt::For { .. } | Stmt::While { .. } => true,
+        Stmt::If { then, otherwise, .. } => has_loop(then) || has_loop(otherwise),
+        Stmt::Local { body, .. } => has_loop(body),
+        _ => false,
+    })
+}
+
 fn expression<'k>(value: &'k Expr, visit: &mut impl FnMut(Use<'k>)) {
     match value {
         Expr::Literal(_) => {}

@@ -51,7 +51,11 @@ impl Scope<'_, '_> {
         }
         let is_interior = b.expect(inner.pass_all(&tests), true);
         let interior = inner.with_lanes(|lanes| lanes.tested = tests);
-        b.branch(is_interior, || interior.block(body), || inner.block(body));
+        let border = || match inner.masks_poorly(body) {
+            true => self.sequential_loop(&inner.lanes().index, &0.into(), end, body),
+            false => inner.clone().block(body),
+        };
+        b.branch(is_interior, || interior.block(body), border);
     }
 
     /// Runs `statements` in the active lanes where `condition` holds.

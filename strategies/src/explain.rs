@@ -98,7 +98,11 @@ impl Explainer<'_> {
             .accesses
             .iter()
             .find(|access| self.profile.stride(access, depth).is_none_or(|step| step.abs() > 1.0));
-        let reason = match self.script.outcome(&format!("vectorize({}, 4)", node.name)) {
+        // Regrouping is the step at which a reduction is refused, and gives the plainer reason.
+        let regrouping = (node.kind == Kind::Reduction)
+            .then(|| self.script.outcome(&format!("rfactor({})", node.name)).err());
+        let outcome = self.script.outcome(&format!("vectorize({}, 4)", node.name));
+        let reason = match outcome.map_err(|refusal| regrouping.flatten().unwrap_or(refusal)) {
             _ if node.kind == Kind::Ordered => "its iterations must run in order".into(),
             Err(refusal) => refusal
                 .message()

@@ -139,7 +139,7 @@ fn code_for_run_time_sizes_is_right_for_small_ones() {
 
 #[test]
 fn an_emitted_strategy_is_a_file_that_gives_the_same_code() {
-    let sandbox = Sandbox::with(&format!("{MATMUL}\nstrategy mine = split(m, 64) ; auto"));
+    let sandbox = Sandbox::with(&format!("{MATMUL}\nstrategy mine = split(row, 64) ; auto"));
     for strategy in ["auto", "mine"] {
         let build = "build p.rise --size m=200 --size k=300";
         sandbox.risec(&format!("{build} --strategy {strategy} --emit strategy -o chosen.rise")).prints(&[]);

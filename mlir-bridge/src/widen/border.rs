@@ -2,7 +2,7 @@
 
 use dpia::flat::Stmt;
 use rise::ScalarType::I32;
-use rise::{Atom, Nat, NatOp};
+use rise::{Atom, Nat, NatOp, Summand};
 
 use crate::builder::{Compare, Value};
 use crate::scope::Scope;
@@ -54,6 +54,29 @@ impl Scope<'_, '_> {
         // A test of a constant is either needless or would make the interior unreachable.
         lines.retain(|line| line.start.as_constant().is_none());
         self.open_tests(&lines)
+    }
+
+    /// Whether straight-line code has accesses that no instruction can mask or clamp. LLVM would branch on each lane
+    /// of each, so a loop over the lanes is as fast and far shorter.
+    pub(super) fn masks_poorly(&self, body: &[Stmt]) -> bool {
+        let (index, mut is_poor) = (&self.lanes().index, false);
+        visit::uses(body, &mut |used| {
+            if let Use::Access(buffer, offset) = used {
+                let moving = offset
+                    .summands()
+                    .iter()
+                    .filter(|part| part.factors.iter().any(|atom| atom.mentions(index)));
+                let is_narrow =
+                    self.unit.kernel.buffers[buffer].element.bytes() < 4 && !self.unit.features.avx512;
+                let is_clamped = |part: &Summand| {
+                    part.factors.iter().any(|atom| matches!(atom, Atom::Binary(NatOp::Min | NatOp::Max, ..)))
+                };
+                is_poor |= moving
+                    .into_iter()
+                    .any(|part| is_narrow || (is_clamped(part) && part.coefficient.abs() > 1));
+            }
+        });
+        is_poor && !visit::has_loop(body)
     }
 
     /// The least value over the lanes of each line, less those that are already known not to be negative.
