@@ -32,6 +32,8 @@ struct Place {
     sums: bool,
     /// They have expanded the chains of products in here.
     chains: bool,
+    /// A lead has an earlier product expanded, and goes on to those in here.
+    products: bool,
 }
 
 impl Algebra {
@@ -62,10 +64,17 @@ impl Algebra {
         match node.as_prim() {
             Some(prim) if is_sealed(prim) => return,
             Some(Prim::Let) if search.graph.egg[node.children[0]].data.ty.holds_array() => {
-                choices(search, "fuseStage", id);
                 let starts_chain =
                     search.term(node.children[0]).contains(&|prim| matches!(prim, Prim::Fold(..)));
+                let outer = place;
                 self.expand(search, id, starts_chain, &mut place);
+                // Going on from a fusion that pays takes n stages in n steps, and not in n rounds.
+                let cost = search.cost(id);
+                if let Some(fused) =
+                    choices(search, "fuseStage", id).pop().filter(|new| search.cost(*new) < cost)
+                {
+                    return self.visit(search, fused, Place { chains: place.chains, ..outer });
+                }
             }
             Some(Prim::Nest(..)) => {
                 self.expand(search, id, true, &mut place);
@@ -83,12 +92,10 @@ impl Algebra {
     }
 
     fn expand(&mut self, search: &mut Search, id: Id, starts_chain: bool, place: &mut Place) {
-        if !(starts_chain && place.chains) {
-            for lead in choices(search, "expandProducts", id) {
-                place.chains |= starts_chain;
-                self.follow(lead, *place);
-            }
-        }
+        let is_covered = if starts_chain { &mut place.chains } else { &mut place.products };
+        let leads = if *is_covered { Vec::new() } else { choices(search, "expandProducts", id) };
+        *is_covered |= !leads.is_empty();
+        leads.into_iter().for_each(|lead| self.follow(lead, *place));
     }
 
     fn in_loop(&mut self, search: &mut Search, id: Id, place: &mut Place) {
@@ -101,7 +108,7 @@ impl Algebra {
     }
 
     fn follow(&mut self, lead: Id, place: Place) {
-        let lead = (lead, Place { sums: false, ..place });
+        let lead = (lead, Place { chains: place.chains, ..Place::default() });
         if !self.leads.contains(&lead) {
             self.leads.push(lead);
         }

@@ -152,6 +152,25 @@ fn users_rules_serve_with_the_classic_ones() {
 }
 
 #[test]
+fn the_graph_grows_gently_with_the_number_of_stages() {
+    let nodes = |source: String| {
+        let mut saturation = Case::new(&source, None).saturation();
+        assert!(saturation.stop == Stop::Saturated && saturation.improvement().is_some());
+        saturation.nodes()
+    };
+    let pipeline = |count: usize| {
+        let stages = " |> padClamp2d(1, 1) |> apply(binomial)".repeat(count);
+        nodes(format!("{ALGEBRA}\ndef main{{h, w}}(x: Array[h, w, f32]) = x{stages}"))
+    };
+    assert!(pipeline(40) < 12 * pipeline(4));
+
+    let stages: String = (0..16).map(|at| format!("let s{at} = map(mul({at}.5), a) in ")).collect();
+    let factors: Vec<String> = (0..16).map(|at| format!("s{at}[i]")).collect();
+    let body = format!("{stages} sum(generate(n, fun(i => {})))", factors.join(" * "));
+    assert!(nodes(format!("def main{{n}}(a: Array[n, f32]) = {body}")) < 3000);
+}
+
+#[test]
 fn a_limit_ends_the_search_with_the_best_so_far() {
     let five = case("five").with_sizes(&[1000, 900, 800, 700, 600, 5]);
     let run = |limits| {
