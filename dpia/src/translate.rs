@@ -5,13 +5,14 @@
 //! the access of a phrase changes.
 
 mod carry;
+mod update;
 mod window;
 
 use std::collections::{HashMap, HashSet};
 
 use rise::{Fold, Loop, Mode, Nat, Nest, Node, Prim, Program, Scalar, Symbol, Term, Type, Var};
 
-use crate::copies::{COPY, COPY_TO_UPDATE};
+use crate::copies::COPY;
 use crate::place::Slots;
 use crate::storage::merge_copies;
 use crate::{Access, Comm, Error, Exp, PhraseType, Place, Procedure, Result, View};
@@ -69,7 +70,7 @@ impl Translator {
                     Ok(Comm::branch(test, t.acceptor(then, out)?, t.acceptor(otherwise, out)?))
                 }),
             ),
-            Some((Prim::Pair, _)) if let Some(named) = with_updates_first(term) => self.acceptor(&named, out),
+            Some((Prim::Pair, _)) if let Some(named) = update::with_updates_first(term) => self.acceptor(&named, out),
             Some((Prim::Pair, parts)) => {
                 // Scalars first, so that they can read an array that is then updated in place.
                 let order = if parts[1].ty().holds_array() { [0, 1] } else { [1, 0] };
@@ -251,34 +252,6 @@ impl Translator {
         }
     }
 
-    /// [`Self::acceptor`], for a value that will be updated in `out`.
-    fn start(&mut self, value: &Term, out: &Place) -> Result<Comm> {
-        match value.as_prim() {
-            Some((Prim::Pair, [a, b])) if value.ty().holds_array() && [a, b].into_iter().any(is_stored) => {
-                let order = if b.ty().holds_array() { [(a, 0), (b, 1)] } else { [(b, 1), (a, 0)] };
-                let each = order.into_iter().map(|(part, which)| self.start(part, &out.field(which)));
-                Ok(Comm::Seq(each.collect::<Result<_>>()?))
-            }
-            _ if is_stored(value) => self
-                .continuation(value, Box::new(|t, old| t.copy(out, &old, COPY_TO_UPDATE, Mode::Sequential))),
-            _ => self.acceptor(value, out),
-        }
-    }
-
-    /// The new value is set aside before `out` is touched, since `out` may be the old array.
-    fn update(&mut self, array: &Term, value: &Term, position: &[Term], out: &Place) -> Result<Comm> {
-        let (mut target, mut guards) = (out.clone(), Vec::new());
-        for (term, extent) in position.iter().zip(array.ty().shape()) {
-            let at = index(term)?;
-            guards.extend([at.clone(), extent - 1 - at]);
-            target = target.at(at);
-        }
-        let write = |t: &mut Self, value: Exp| {
-            Ok(Comm::Seq(vec![t.start(array, out)?, Comm::guarded(guards, t.assign(&target, &value)?)]))
-        };
-        self.store(value, None, Box::new(write))
-    }
-
     fn prefetch(&mut self, element: &Term, rest: Rest) -> Result<Comm> {
         let hint = |t: &mut Self, element| match element {
             Exp::Read(place) if !place.ty().holds_array() => {
@@ -315,38 +288,6 @@ fn staged(k: Continuation<Exp>) -> Continuation<Exp> {
         }
         k(t, value)
     })
-}
-
-/// Whether the term is a variable or a part of one.
-fn is_stored(term: &Term) -> bool {
-    match term.as_prim() {
-        Some((Prim::Fst | Prim::Snd | Prim::Index, [whole, ..])) => {
-            !term.is_unspecified() && is_stored(whole)
-        }
-        _ => term.as_var().is_some(),
-    }
-}
-
-/// A pair of arrays with a name for the new element of an `update` in its second half, which may read the
-/// old array that the first half updates in place.
-fn with_updates_first(pair: &Term) -> Option<Term> {
-    fn name_value(term: &Term) -> Option<(Var, Term, Term)> {
-        let (prim, mut args) = term.as_prim().map(|(prim, args)| (prim.clone(), args.to_vec()))?;
-        let (at, (var, value, part)) = match prim {
-            Prim::Update if args[1].as_var().is_none() && !args[1].ty().holds_array() => {
-                let var = Var::fresh("element", args[1].ty().clone());
-                (1, (var.clone(), args[1].clone(), var.term()))
-            }
-            Prim::Update => (0, name_value(&args[0])?),
-            Prim::Pair => (0..2).find_map(|at| Some((at, name_value(&args[at])?)))?,
-            _ => return None,
-        };
-        args[at] = part;
-        Some((var, value, Term::prim(prim, args)))
-    }
-    let (_, [first, second]) = pair.as_prim()? else { return None };
-    let (var, value, second) = first.ty().holds_array().then(|| name_value(second))??;
-    Some(Term::let_in(&var, value, Term::prim(Prim::Pair, [first.clone(), second])))
 }
 
 fn combine(prim: &Prim, operands: Vec<Exp>) -> Result<Exp> {

@@ -228,6 +228,16 @@ impl Term {
         if still_needed { Self::let_in(var, value.clone(), result) } else { result }
     }
 
+    /// Puts `new` wherever the term has `old`.
+    #[must_use]
+    pub fn replace_all(&self, old: &Term, new: &Term) -> Self {
+        match self {
+            _ if self == old => new.clone(),
+            _ if self.size() <= old.size() => self.clone(),
+            _ => self.map_children(|child, _| child.replace_all(old, new)),
+        }
+    }
+
     /// Puts index expressions for index variables. One that is used as an `Idx` value is clamped.
     #[must_use]
     pub fn substitute_indices(&self, values: &[(Symbol, Nat)]) -> Self {

@@ -98,7 +98,7 @@ impl Translator {
     }
 
     /// `out`, if an accumulator may live there: it must hold arrays and give back all that is written.
-    fn home<'p>(&self, out: &'p Place) -> Option<&'p Place> {
+    pub(super) fn home<'p>(&self, out: &'p Place) -> Option<&'p Place> {
         let whole = self.slots.resolve(out);
         (out.ty().holds_array() && !whole.is_cropped() && !whole.is_streaming()).then_some(out)
     }
@@ -109,6 +109,12 @@ impl Translator {
         } else {
             self.assign(out, value)
         }
+    }
+
+    /// Replaces what is in `place`, which `step` calls `old`, by the value of `step`.
+    pub(super) fn in_place(&mut self, old: &Var, step: &Term, place: &Place) -> Result<Comm> {
+        let (step, carry) = self.step(old, step, &Facts::default())?;
+        self.overwrite(step, carry, place)
     }
 
     fn first_value(&mut self, value: &Term, step: &Term, out: &Place) -> Result<Comm> {

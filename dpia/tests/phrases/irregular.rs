@@ -82,6 +82,13 @@ fn two_arrays_that_read_each_other_are_both_updated_in_place() {
 }
 
 #[test]
+fn an_update_within_an_update_copies_no_row() {
+    let body = "iota(n) |> reduceSeq(fun(m, i => update(m, [i], update(m[i], [0], sum(m[i])))), a)";
+    let copies = translated(&source(body), "naive").copies();
+    assert_eq!(copies.iter().map(|copied| copied.reason).collect::<Vec<_>>(), [Reason::Input]);
+}
+
+#[test]
 fn an_update_of_a_live_array_is_copied_and_reported() {
     for step in [
         "let w = update(v, [i], 1) in update(w, [0], v[i] + w[0])",

@@ -51,7 +51,7 @@ impl Range<'_> {
             (is_candidate && self.is_idle(step, &test, !wanted)).then_some(())?;
             let (guard, is_exact) = self.guard(&test, wanted)?;
             let known = Term::if_else(is_exact, Term::literal(wanted), test.clone());
-            Some((guard, simplify(&replace(step, &test, &known), &self.context)))
+            Some((guard, simplify(&step.replace_all(&test, &known), &self.context)))
         })?;
         Some(Term::if_else(Term::guard(&[guard]), self.narrowed(&rest).unwrap_or(rest), acc))
     }
@@ -59,7 +59,7 @@ impl Range<'_> {
     /// Whether the step changes nothing where the test has this outcome.
     fn is_idle(&self, step: &Term, test: &Term, outcome: bool) -> bool {
         let (acc, idle) =
-            (self.fold.acc.term(), simplify(&replace(step, test, &Term::literal(outcome)), &self.context));
+            (self.fold.acc.term(), simplify(&step.replace_all(test, &Term::literal(outcome)), &self.context));
         // Adding zero changes only `-0.0`, which a sum that starts from `0.0` never is.
         let is_sum = matches!(self.unguarded().as_prim(), Some((Prim::Op(Op::Add), [a, _])) if *a == acc);
         let zero = acc
@@ -144,14 +144,5 @@ fn comparisons(term: &Term) -> Vec<Term> {
         }
         Some((_, args)) => args.iter().flat_map(comparisons).collect(),
         None => Vec::new(),
-    }
-}
-
-/// The term with `new` wherever it has `old`.
-fn replace(term: &Term, old: &Term, new: &Term) -> Term {
-    match term {
-        _ if term == old => new.clone(),
-        _ if term.size() <= old.size() => term.clone(),
-        _ => term.map_children(|child, _| replace(child, old, new)),
     }
 }
