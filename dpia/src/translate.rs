@@ -70,7 +70,9 @@ impl Translator {
                     Ok(Comm::branch(test, t.acceptor(then, out)?, t.acceptor(otherwise, out)?))
                 }),
             ),
-            Some((Prim::Pair, _)) if let Some(named) = update::with_updates_first(term) => self.acceptor(&named, out),
+            Some((Prim::Pair, _)) if let Some(named) = update::with_updates_first(term) => {
+                self.acceptor(&named, out)
+            }
             Some((Prim::Pair, parts)) => {
                 // Scalars first, so that they can read an array that is then updated in place.
                 let order = if parts[1].ty().holds_array() { [0, 1] } else { [1, 0] };

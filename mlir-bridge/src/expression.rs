@@ -47,7 +47,7 @@ impl Scope<'_, '_> {
         let (b, holds) = (self.b, self.expression(condition));
         if self.is_settled(holds) {
             self.expression(then)
-        } else if is_cheap(then, condition) && is_cheap(otherwise, condition) {
+        } else if self.is_cheap(then, condition) && self.is_cheap(otherwise, condition) {
             b.select(holds, self.expression(then), self.expression(otherwise))
         } else if holds.is_vector() {
             let then = self.masked(holds).expression(then);
@@ -57,18 +57,25 @@ impl Scope<'_, '_> {
             b.choose(holds, side(true, then), side(false, otherwise))
         }
     }
-}
 
-/// Whether it is both safe and quick to evaluate `expression` when it is not needed, after `condition`.
-fn is_cheap(expression: &Expr, condition: &Expr) -> bool {
-    use Op::*;
-    let is_cheap = |part| is_cheap(part, condition);
-    match expression {
-        Expr::Load { .. } if evaluates(condition, expression) => true,
-        Expr::Literal(_) | Expr::Var(..) | Expr::Index(_) | Expr::NotNegative(_) => true,
-        Expr::Load { .. } | Expr::Op(Div | Rem | Sqrt | Exp | Log | Pow | Tanh | Erf | Sin | Cos, _) => false,
-        Expr::Op(_, operands) => operands.iter().all(is_cheap),
-        Expr::If(parts) => parts.iter().all(is_cheap),
+    /// Whether it is both safe and quick to evaluate `expression` when it is not needed, after `condition`.
+    fn is_cheap(&self, expression: &Expr, condition: &Expr) -> bool {
+        use Op::*;
+        let is_cheap = |part| self.is_cheap(part, condition);
+        match expression {
+            Expr::Literal(_) | Expr::Var(..) | Expr::Index(_) | Expr::NotNegative(_) => true,
+            // A masked load would keep a local out of registers.
+            Expr::Load { buffer, offset, .. } => {
+                evaluates(condition, expression)
+                    || (self.mask().is_none()
+                        && self.lanes.is_some()
+                        && self.locals.contains_key(buffer)
+                        && self.facts.proves_in_range(offset, &self.unit.kernel.buffers[*buffer].length))
+            }
+            Expr::Op(Div | Rem | Sqrt | Exp | Log | Pow | Tanh | Erf | Sin | Cos, _) => false,
+            Expr::Op(_, operands) => operands.iter().all(is_cheap),
+            Expr::If(parts) => parts.iter().all(is_cheap),
+        }
     }
 }
 

@@ -22,7 +22,13 @@ impl Translator {
     }
 
     /// The new value is set aside before `out` is touched, since `out` may be the old array.
-    pub(super) fn update(&mut self, array: &Term, value: &Term, position: &[Term], out: &Place) -> Result<Comm> {
+    pub(super) fn update(
+        &mut self,
+        array: &Term,
+        value: &Term,
+        position: &[Term],
+        out: &Place,
+    ) -> Result<Comm> {
         let (mut target, mut guards) = (out.clone(), Vec::new());
         for (term, extent) in position.iter().zip(array.ty().shape()) {
             let at = index(term)?;
@@ -40,7 +46,6 @@ impl Translator {
         };
         self.store(value, None, Box::new(write))
     }
-
 }
 
 /// A variable for the old row, and the new row in terms of it, if that reads no other part of the array.
@@ -82,4 +87,3 @@ pub(super) fn with_updates_first(pair: &Term) -> Option<Term> {
     let (var, value, second) = first.ty().holds_array().then(|| name_value(second))??;
     Some(Term::let_in(&var, value, Term::prim(Prim::Pair, [first.clone(), second])))
 }
-

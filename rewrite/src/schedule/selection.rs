@@ -25,8 +25,8 @@ pub(super) struct Selection {
 ///
 /// ```text
 /// fold(z, j, a => select(a, x))
-///   = let p = fold(nest(i => (z, -1)), o, A => nest(i => select(A[i], (x[j := o * width + i], o)))) in
-///     fst(fold((z, -1), i, a => the better of a and p[i], else the one with the lesser o, else a))
+///   = let p = fold(nest(i => (z, -1)), o, A => nest(i => select(A[i], (x, j))))) in      j = o * width + i
+///     fst(fold((z, -1), i, a => the better of a and p[i], else the one with the lesser j))
 /// ```
 pub fn select_by_lane(term: &Term, name: &str, width: i64, context: &Context) -> Rewritten {
     check_factor(width)?;
@@ -40,7 +40,7 @@ pub fn select_by_lane(term: &Term, name: &str, width: i64, context: &Context) ->
             _ => refuse!("the steps of `{name}` do not choose between two values by comparing their keys"),
         };
         let tiles = Loop::new(&outer, tile_count(&fold.over, width, context)?);
-        let is_short = context.known(tiles.extent()).is_some_and(|n| i32::try_from(n).is_ok());
+        let is_short = context.known(&(tiles.extent() * width)).is_some_and(|n| i32::try_from(n).is_ok());
         let position = if is_short { ScalarType::I32 } else { ScalarType::I64 };
         Regrouping::with(&fold, Operator::Selection(selection.clone()), |parts| {
             let tile = tile_of(&parts.fold, &tiles.index(), Loop::new(&inner, width));
@@ -88,7 +88,10 @@ impl Selection {
         let start =
             Term::prim(Prim::Pair, [fold.init.clone(), Term::literal(Scalar::from_integer(position, -1))]);
         let lanes = Var::fresh(fold.acc.label(), Type::array(tile.over.extent(), start.ty().clone()));
-        let here = Term::op(Op::Cast(position), [Term::nat(fold.over.index())]);
+        let here = Term::op(
+            Op::Cast(position),
+            [Term::nat(fold.over.index() * tile.over.extent() + tile.over.index())],
+        );
         let step = tabulate(tile.over.clone(), |i| {
             self.tracked(&tile.step, &tile.acc, &lanes.term().at(&[i]), &here)
         });
@@ -97,7 +100,7 @@ impl Selection {
         bind(stage, to_mem(partials), |partials| {
             let (over, acc) = (Loop::new(total, tile.over.extent()), Var::fresh("_acc", start.ty().clone()));
             let operands = [self.settle(&acc.ty), acc.term(), partials.at(&[over.index()])];
-            let step = Term::prim(Prim::Combine(Laws::Associative), operands);
+            let step = Term::prim(Prim::Combine(Laws::AssociativeCommutative), operands);
             field(
                 0,
                 Fold { over, grouping: Grouping::Free, keeps_all: false, init: start, acc, step }.close(),
@@ -122,7 +125,7 @@ impl Selection {
         )
     }
 
-    /// The operator on values with their positions. It is associative on those that lanes end with,
+    /// The operator on values with their positions. It obeys its laws on those that lanes end with,
     /// since either none of their keys is NaN, or all of them are the fold's start.
     fn settle(&self, ty: &Type) -> Term {
         let [a, b] = ["_a", "_b"].map(|label| Var::fresh(label, ty.clone()));
