@@ -123,6 +123,9 @@ fn work_leaves_loops_and_is_shared() {
     assert!(case("table").checked("saturate").loops.starts_with("let table: Array[n, f32]"));
     assert_eq!(case("stages").checked("saturate").loops, "fold n < n\n");
     assert!(!case("layouts").checked("saturate").loops.contains("let"));
+    // With no `xs`, each share is infinite and each sum is still zero.
+    assert_eq!(loop_depth(&case("shares").apply("saturate")), 1);
+    case("shares").checked("saturate");
     // A load and an addition for each element remain. The mean of nothing is still its start.
     for entry in ["scaled", "mean"] {
         let found = case(entry).with_sizes(&[1000]).saturation().improvement().unwrap();

@@ -58,7 +58,7 @@ impl Case {
     pub fn checked(&self, strategy: &str) -> Scheduled {
         let (scheduled, mut rng, mut runs) = (self.apply(strategy), ChaCha8Rng::seed_from_u64(1), 0);
         let procedure = dpia::translate(&scheduled.program).unwrap();
-        for (first, step) in [(0, 0), (0, 1), (1, 0), (2, 1), (5, -1)] {
+        for (first, step) in [(0, 0), (0, 1), (1, -1), (1, 0), (2, 1), (5, -1)] {
             let open =
                 scheduled.program.sizes.iter().zip(0..).map(|(size, at)| (size.clone(), first + step * at));
             let (open, mut all): (Sizes, _) = (open.collect(), self.settings.sizes.clone());

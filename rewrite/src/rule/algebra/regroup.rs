@@ -125,14 +125,15 @@ fn moved(factor: &Factor, around: &[Loop], sum: &Reduction, facts: &Facts, conte
             && !facts.proves_nonnegative(&(over.extent() - 1))
     };
     let guard: Vec<Nat> = sum.loops.iter().filter(may_be_empty).map(|over| over.extent() - 1).collect();
-    if guard.is_empty() || is_given(factor, &facts) {
+    if guard.is_empty() || is_given(factor, &facts, context) {
         return factor.clone();
     }
     Factor { term: Term::if_else(Term::guard(&guard), factor.term.clone(), sum.one()), ..*factor }
 }
 
-/// Whether the factor is a finite constant, or an element of an array that is certainly there.
-fn is_given(factor: &Factor, facts: &Facts) -> bool {
+/// Whether the factor is a finite constant, or an element of an array that is certainly there. A stage of
+/// floats does not count: it may have divided by the very extent that is zero.
+fn is_given(factor: &Factor, facts: &Facts, context: &Context) -> bool {
     if let Some(value) = factor.term.as_literal() {
         return value.to_float().is_finite() && !(factor.divides && value.to_float() == 0.0);
     }
@@ -141,8 +142,9 @@ fn is_given(factor: &Factor, facts: &Facts) -> bool {
         _ => &factor.term,
     };
     let (array, indices) = index_chain(read);
+    let is_tame = |array| context.is_input(array) || read.ty().as_scalar().is_some_and(|ty| !ty.is_float());
     !factor.divides
         && !indices.is_empty()
-        && (array.as_var().is_some() || is_constant(array))
+        && (array.as_var().is_some_and(is_tame) || is_constant(array))
         && indices.iter().zip(array.ty().shape()).all(|(index, extent)| facts.proves_in_range(index, &extent))
 }
