@@ -85,6 +85,7 @@ pub(crate) fn schedule<'a>(
     scheduler.share_out_folds();
     let copies = scheduler.schedule_nests(&|_| true);
     scheduler.schedule_nests(&|name| name.is_some_and(|name| copies.iter().any(|copy| copy == name)));
+    scheduler.shorten_scalar_folds();
     scheduler.add_hints();
     script
 }

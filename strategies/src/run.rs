@@ -2,6 +2,7 @@
 
 mod directive;
 mod explore;
+mod focus;
 mod locations;
 mod rule;
 

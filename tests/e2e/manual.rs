@@ -31,6 +31,11 @@ fn saturation_and_sketches() {
     follow("docs/sketches.md");
 }
 
+#[test]
+fn auto() {
+    follow("docs/auto.md");
+}
+
 /// A `rise` block is added to the file in its first line. In a `console` block, each command must print
 /// the lines that follow it.
 fn follow(page: &str) {

@@ -68,6 +68,10 @@ impl Algebra {
                     search.term(node.children[0]).contains(&|prim| matches!(prim, Prim::Fold(..)));
                 let outer = place;
                 self.expand(search, id, starts_chain, &mut place);
+                // A schedule that tiles inlines what it wants to, and needs the other stages for their loops.
+                if search.context.is_tiled {
+                    return node.children.iter().for_each(|child| self.visit(search, *child, place));
+                }
                 // Going on from a fusion that pays takes n stages in n steps, and not in n rounds.
                 let cost = search.cost(id);
                 if let Some(fused) =

@@ -150,10 +150,12 @@ impl<'p> Plan<'p> {
             .then(|| Axis::whole(depth, first.extent, first.mode));
         let own = self.tiles.iter().map(|tile| {
             let is_whole = self.divides(tile.of, tile.size) || self.shifts(tile);
-            let ragged = if is_whole {
-                0.0
-            } else {
-                1.0 / (self.chain.loops[tile.of].extent / tile.size as f64).ceil().max(1.0)
+            let node = self.chain.loops[tile.of];
+            let tiles = (node.iterations() / tile.size as f64).ceil().max(1.0);
+            let ragged = match node.bounds {
+                Some(_) => 2.0 / (tiles + 1.0),
+                None if is_whole => 0.0,
+                None => 1.0 / tiles,
             };
             Axis { ragged, ..Axis::whole(depth + tile.of, tile.size as f64, tile.mode) }
         });

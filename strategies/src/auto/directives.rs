@@ -1,6 +1,6 @@
 //! A plan, as directives.
 
-use rewrite::outline::{Kind as ItemKind, all_items};
+use rewrite::outline::{Item, Kind as ItemKind, all_items};
 use rise::Mode;
 
 use super::Script;
@@ -36,6 +36,21 @@ pub(super) fn share_out(script: &mut Script, loops: &[String]) -> bool {
         name += ".fused";
     }
     script.add_all(directives.into_iter().chain([format!("parallel({name})")]))
+}
+
+/// Gives the threads as few of some nested loops as make enough tasks. Fusing puts divisions into every index,
+/// which are dear where the extents are not known.
+pub(super) fn share_out_enough(script: &mut Script, loops: &[String], cores: usize) -> bool {
+    let (items, mut tasks) = (script.outline(), 1.0);
+    let is_enough = |name: &String| {
+        let over = all_items(&items).into_iter().filter_map(Item::as_loop).find(|over| over.name() == name);
+        over.is_some_and(|over| {
+            tasks *= script.estimate(over.extent());
+            tasks >= if script.is_known(over.extent()) { 16.0 } else { 2.0 } * cores as f64
+        })
+    };
+    let count = loops.iter().position(is_enough).map_or(loops.len(), |at| at + 1);
+    count > 0 && share_out(script, &loops[..count])
 }
 
 struct Writer<'a, 's> {

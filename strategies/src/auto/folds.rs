@@ -4,13 +4,16 @@ use rise::Mode;
 
 use super::Scheduler;
 use super::chain::Chain;
-use super::directives::share_out;
+use super::directives::share_out_enough;
 use super::search::{Search, Surroundings};
 use crate::model::{Block, FORK_CYCLES, Kind, Node, Profile, speedup};
 
 /// A fold of up to this many steps is unrolled, if it holds at most [`UNROLLED_STEPS`] steps in all.
 const SHORT_FOLD: f64 = 9.0;
 const UNROLLED_STEPS: f64 = 49.0;
+const LONG_FOLD: f64 = 256.0;
+/// The effort of a step that is little more than its loop's counting and branching.
+const SHORT_STEP: f64 = 8.0;
 /// The steps that a tile may be taken through at once.
 const STEP_COUNTS: [f64; 5] = [2.0, 4.0, 8.0, 16.0, 32.0];
 /// The sides that such a tile may have. The last dimension takes the longer ones.
@@ -61,10 +64,9 @@ impl Scheduler<'_, '_> {
             {
                 let items = self.script.outline();
                 let names = rewrite::outline::all_items(&items).into_iter().map(|item| item.name.clone());
-                share_out(
-                    self.script,
-                    &names.filter(|own| own.starts_with(&format!("{name}.tile."))).collect::<Vec<_>>(),
-                );
+                let tiles: Vec<String> =
+                    names.filter(|own| own.starts_with(&format!("{name}.tile."))).collect();
+                share_out_enough(self.script, &tiles, self.machine.cores);
                 self.script.end_line();
             }
         }
@@ -159,6 +161,32 @@ impl Scheduler<'_, '_> {
                 ],
             });
             self.script.end_line();
+        }
+    }
+
+    /// A long fold that is still scalar: a scan runs in vectors, and another with a short step branches less.
+    pub(super) fn shorten_scalar_folds(&mut self) {
+        let profile = self.script.profile();
+        for site in
+            profile.root.sites().iter().filter(|site| site.path.iter().all(|node| node.mode != Mode::Vector))
+        {
+            let is_long = |node: &&&Node| {
+                node.mode == Mode::Sequential && node.body.loops.is_empty() && node.extent >= LONG_FOLD
+            };
+            let Some(node) = site.path.last().filter(is_long) else { continue };
+            let accesses = || site.work.accesses.iter();
+            let is_dense = accesses()
+                .all(|access| matches!(profile.stride(access, site.path.len() - 1), Some(0.0 | 1.0)));
+            let bytes =
+                accesses().map(|access| profile.arrays[access.array].element_bytes).fold(1.0, f64::max);
+            let lanes = (self.machine.vector_bytes / bytes as usize).min(16);
+            match node.kind {
+                Kind::Scan if is_dense => self.script.add(format!("vectorize({}, {lanes})", node.name)),
+                Kind::Carry(_) if site.work.effort() <= SHORT_STEP => {
+                    self.script.add(format!("unroll({}, 8)", node.name))
+                }
+                _ => false,
+            };
         }
     }
 

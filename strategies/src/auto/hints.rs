@@ -5,8 +5,6 @@ use rise::Mode;
 use super::Scheduler;
 use crate::model::{Access, Kind, Node, Profile};
 
-/// The result is streamed if the arguments together are this many times the last cache.
-const STREAMING_RATIO: f64 = 1.25;
 const LINE: f64 = 64.0;
 /// The hardware fetches ahead along runs of this many bytes by itself.
 const LONG_RUN: f64 = 2048.0;
@@ -24,7 +22,7 @@ impl Scheduler<'_, '_> {
         }
         let arguments: f64 =
             profile.arrays.iter().filter(|array| array.is_external).map(|array| array.bytes()).sum();
-        let is_large = arguments > STREAMING_RATIO * self.machine.caches[2] as f64;
+        let is_large = arguments >= self.machine.caches[2] as f64;
         if is_large != self.taste.flips_streaming && self.writes_whole_lines(&profile) {
             hints.push("stream".into());
         }

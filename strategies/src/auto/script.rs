@@ -64,6 +64,10 @@ impl<'a> Script<'a> {
         self.context.estimate(size)
     }
 
+    pub fn is_known(&self, size: &Nat) -> bool {
+        self.context.known(size).is_some()
+    }
+
     pub fn outline(&self) -> Vec<Item> {
         outline(self.term())
     }

@@ -23,6 +23,7 @@ const COARSE_FACTORS: [i64; 3] = [2, 4, 6];
 /// A map that is no longer than this may be unrolled whole, besides the register tile.
 const TINY: f64 = 4.0;
 const MAX_VECTORS: i64 = 8;
+const MAX_LANES: i64 = 64;
 const MAP_BLOCKS: [i64; 4] = [4, 8, 16, 64];
 const FOLD_BLOCKS: [i64; 4] = [8, 32, 128, 256];
 /// How many arrays a nest may copy.
@@ -239,7 +240,7 @@ impl<'a> Search<'a> {
         let lanes = (self.machine.vector_bytes as i64 / bytes.fold(1.0, f64::max) as i64).max(2);
         let covering = (node.extent as u64).next_power_of_two().min(1 << 20) as i64;
         let least = if node.extent < 2.0 * lanes as f64 { (lanes / 2).min(covering) } else { lanes }.max(2);
-        let most = (lanes * MAX_VECTORS).min(covering).min(128);
+        let most = (lanes * MAX_VECTORS).min(covering).min(MAX_LANES);
         std::iter::successors(Some(least), |width| Some(width * 2))
             .take_while(|width| *width <= most)
             .collect()
@@ -289,7 +290,7 @@ impl<'a> Search<'a> {
             for access in &site.work.accesses {
                 let (array, variable) =
                     (&self.profile.arrays[access.array], self.profile.variable_of(access));
-                let is_reused = (0..chain.maps.min(site.path.len()))
+                let is_reused = (0..site.path.len())
                     .any(|of| !access.varies.has(chain.depth + of) && site.path[of].extent > 1.0);
                 let is_plain =
                     variable.name.is_some() && variable.bytes == array.bytes() && array.shape.len() > 1;
@@ -321,14 +322,14 @@ impl<'a> Search<'a> {
         best
     }
 
-    /// The plans with one loop moved, or one loop cut into blocks.
+    /// The plans with one loop moved, cut into blocks, or tiled by another size.
     fn neighbours<'p>(&self, plan: &Plan<'p>, around: &Surroundings) -> Vec<Plan<'p>> {
         let chain = &plan.chain;
         if self.bans.contains(&Ban::Order(chain.loops[0].name.clone())) || !self.has_locality(chain) {
-            return Vec::new();
+            return resized(plan);
         }
         let movable = plan.order.iter().rposition(|of| *of < chain.maps).map_or(0, |at| at + 1);
-        let mut all = Vec::new();
+        let mut all = resized(plan);
         for (from, to) in (0..movable).flat_map(|from| (0..movable).map(move |to| (from, to))) {
             let mut moved = plan.clone();
             let of = moved.order.remove(from);
@@ -432,6 +433,28 @@ impl<'a> Search<'a> {
         let maps = plan.order.iter().take_while(|of| **of < plan.chain.maps).count();
         plan.packs.iter().map(|pack| pack.position).filter(|position| *position > 0).fold(maps, usize::min)
     }
+}
+
+/// The plans with half as many unrolled copies, or twice as many lanes, or both.
+fn resized<'p>(plan: &Plan<'p>) -> Vec<Plan<'p>> {
+    let is_free = |plan: &Plan, tile: &Tile| {
+        !plan.is_expanded_whole(tile.of) && tile.size as f64 <= plan.chain.loops[tile.of].extent
+    };
+    let with = |modes: &[Mode]| {
+        let mut new = plan.clone();
+        for tile in new.tiles.iter_mut().filter(|tile| modes.contains(&tile.mode) && is_free(plan, tile)) {
+            tile.size = if tile.mode == Mode::Vector { tile.size * 2 } else { tile.size / 2 };
+        }
+        let changed: Vec<&Tile> = new.tiles.iter().filter(|tile| !plan.tiles.contains(tile)).collect();
+        let is_valid =
+            !changed.is_empty() && changed.iter().all(|tile| is_free(&new, tile) && tile.size <= MAX_LANES);
+        new.tiles.retain(|tile| tile.size > 1);
+        (is_valid && plan.chain.is_innermost()).then_some(new)
+    };
+    [&[Mode::Unrolled][..], &[Mode::Vector], &[Mode::Unrolled, Mode::Vector]]
+        .into_iter()
+        .filter_map(with)
+        .collect()
 }
 
 /// Cheapest first. Equal ones keep their order.

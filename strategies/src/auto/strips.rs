@@ -3,7 +3,7 @@
 use rise::Mode;
 
 use super::Scheduler;
-use super::directives::share_out;
+use super::directives::share_out_enough;
 use super::stages::{Read, Stage, reads};
 use crate::model::{Block, Kind, Node, Profile};
 
@@ -121,12 +121,15 @@ impl Scheduler<'_, '_> {
                         .min(cut.extent / (group.halo() * MIN_STRIP_TO_HALO))
                         .floor(),
                 );
-            let rows = if cut.is_known { cut.extent / strips } else { group.halo() * STRIP_TO_HALO / 2.0 };
-            directives.push(format!("split({name}, {})", (rows / step).ceil() * step));
-            directives.push(format!(
-                "split({name}.i, {step}{})",
-                if cut.is_known && cut.extent % step == 0.0 { "" } else { ", peel" }
-            ));
+            // A height that divides the extent leaves no guard in any strip.
+            let steps =
+                (if cut.is_known { cut.extent / strips } else { group.halo() * STRIP_TO_HALO } / step).ceil();
+            let mut near = (0..=steps as i64 / 4).flat_map(|by| [steps - by as f64, steps + by as f64]);
+            directives.push(match near.find(|steps| cut.is_known && cut.extent % (steps * step) == 0.0) {
+                Some(steps) => format!("split({name}, {})", steps * step),
+                None => format!("split({name}, {}, peel)", steps * step),
+            });
+            directives.push(format!("split({name}.i, {step})"));
             directives
                 .extend(stages.iter().map(|stage| format!("circularBuffer({}, {name}.i.o)", stage.name)));
         } else {
@@ -140,7 +143,11 @@ impl Scheduler<'_, '_> {
         let applies = self.script.add_all(directives);
         if applies && !has_threads {
             let outer = nest.maps[..nest.follows.len() - 1].iter().map(|node| node.name.clone());
-            share_out(self.script, &outer.chain([format!("{name}.o")]).collect::<Vec<_>>());
+            share_out_enough(
+                self.script,
+                &outer.chain([format!("{name}.o")]).collect::<Vec<_>>(),
+                self.machine.cores,
+            );
         }
         self.script.end_line();
         applies

@@ -12,7 +12,7 @@ use super::operations::price;
 use super::profile::{Array, Block, Carried, Kind, Loops, Node, Operations, Profile, Variable};
 
 /// What a loop counts as when the data decide how long it runs.
-const DATA_DEPENDENT_TRIPS: f64 = 32.0;
+const DATA_DEPENDENT_TRIPS: f64 = 24.0;
 /// An unrolled fold with more steps than this is treated as a loop.
 const MAX_WRITTEN_OUT: f64 = 128.0;
 

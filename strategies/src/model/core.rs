@@ -19,6 +19,7 @@ const LOOP_CYCLES: f64 = 6.0;
 const LONG_BODY: f64 = 500.0;
 /// Up to this stride, the back end loads whole vectors and shuffles them.
 const SHUFFLED_STRIDE: f64 = 4.0;
+const BROADCAST_SLOTS: f64 = 1.5;
 /// What a vector costs that reaches past the end of a row.
 const RAGGED_INSTRUCTIONS: f64 = 20.0;
 /// How many stores the back end can transpose together.
@@ -43,8 +44,11 @@ impl Statement<'_> {
                 Some(bytes) => self.vectors(operations.varies, bytes),
                 None => self.lanes(operations.varies),
             };
-            all.arithmetic +=
-                operations.slots * each * self.copies(operations.varies) * self.runs(operations.varies);
+            // What all lanes share is computed as a scalar, and then broadcast.
+            let is_shared = self.vector().is_some_and(|axis| !operations.varies.has(axis.origin));
+            all.arithmetic += (operations.slots * each + if is_shared { BROADCAST_SLOTS } else { 0.0 })
+                * self.copies(operations.varies)
+                * self.runs(operations.varies);
         }
         let registers = self.machine.vector_registers as f64;
         for access in self.work.accesses.iter().filter(|access| !self.is_in_registers(access)) {

@@ -16,6 +16,8 @@ const BANDWIDTH: [f64; 3] = [28.0, 14.0, 7.0];
 const STARTUP: [f64; 3] = [8.0, 160.0, 512.0];
 /// How many runs of one array the hardware can follow side by side.
 const STREAMS: f64 = 12.0;
+/// Likewise for all arrays together.
+const ALL_STREAMS: f64 = 24.0;
 /// How much longer a single run takes to come from main memory than one of many.
 const LONE_STREAM: f64 = 0.4;
 /// Cycles for each element of a copy that is also transposed.
@@ -71,6 +73,8 @@ impl Statement<'_> {
         // One stream by itself leaves main memory idle part of the time.
         let streams: f64 = all.iter().map(|footprints| footprints[self.loops.len()].runs).sum();
         let idle = if level == 2 { LONE_STREAM / streams.max(1.0) } else { 0.0 };
+        // Past some number, the hardware no longer follows them all.
+        let idle = idle + if level > 0 { (streams / ALL_STREAMS - 1.0).clamp(0.0, 1.0) } else { 0.0 };
         each.sum::<f64>() * trips(&self.loops[..depth]) * (1.0 + idle) / BANDWIDTH[level]
     }
 

@@ -4,7 +4,7 @@ use rewrite::outline::{Item, Kind, all_items, outline};
 use rewrite::{Context, Refusal};
 use rise::{Diagnostic, Term};
 
-use super::{Outcome, Runner, keeps_marks_valid};
+use super::{Outcome, Runner, focus, keeps_marks_valid};
 use crate::directives::{Call, Directive, Param};
 use crate::elevate::Stop;
 use crate::plan::{Arguments, NameKind, Plan};
@@ -37,12 +37,17 @@ impl Runner<'_> {
         }
 
         let inputs = crate::inputs_in_loop_form(self.program);
-        let call = Call { term: &term, arguments: &arguments, inputs: &inputs, context };
+
         let with_names = |error: Diagnostic| {
             Stop::Fail(error.note(self.listing(&[NameKind::Loop, NameKind::Stage], &items)))
         };
-        let new = (directive.rule)(&call).map(|new| rewrite::simplify(&new, context));
-        let new = new.and_then(|new| keeps_marks_valid(&term, &new).map(|()| new));
+        let apply = |term: &Term, context: &Context| {
+            let new = (directive.rule)(&Call { term, arguments: &arguments, inputs: &inputs, context })?;
+            let new = rewrite::simplify(&new, context);
+            keeps_marks_valid(term, &new).map(|()| new)
+        };
+        let new = focus::on_named_stages(&term, &items, &arguments.names, context, &apply)
+            .map_or_else(|| apply(&term, context), Ok);
         let new = new.map_err(|Refusal(reason)| with_names(refusal(&reason)))?;
         if new == term {
             return Err(with_names(
