@@ -116,7 +116,8 @@ pub enum Expr {
         element: ScalarType,
     },
     Op(Op, Vec<Expr>),
-    /// `[condition, then, otherwise]`. A load in the branch not taken may be out of bounds.
+    /// `[condition, then, otherwise]`. If the condition has an [`Expr::NotNegative`], a load in the branch
+    /// not taken may be out of bounds.
     If(Box<[Expr; 3]>),
 }
 

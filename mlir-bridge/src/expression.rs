@@ -67,6 +67,7 @@ impl Scope<'_, '_> {
             // A masked load would keep a local out of registers.
             Expr::Load { buffer, offset, .. } => {
                 evaluates(condition, expression)
+                    || (self.lanes.is_some() && !tests_indices(condition))
                     || (self.mask().is_none()
                         && self.lanes.is_some()
                         && self.locals.contains_key(buffer)
@@ -85,5 +86,15 @@ fn evaluates(whole: &Expr, part: &Expr) -> bool {
         Expr::Op(_, operands) => operands.iter().any(|operand| evaluates(operand, part)),
         Expr::If(parts) => evaluates(&parts[0], part),
         _ => whole == part,
+    }
+}
+
+/// Whether a condition bounds some index. Only then may a load in a branch rely on it.
+fn tests_indices(condition: &Expr) -> bool {
+    match condition {
+        Expr::NotNegative(_) => true,
+        Expr::Op(_, operands) => operands.iter().any(tests_indices),
+        Expr::If(parts) => parts.iter().any(tests_indices),
+        _ => false,
     }
 }

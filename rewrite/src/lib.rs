@@ -16,5 +16,5 @@ mod terms;
 pub use context::{Context, Refusal, Rewritten};
 pub use labels::is_named;
 pub use loop_form::{to_loop_form, without_vectors};
-pub use rule::{Rule, check_laws};
+pub use rule::{Rule, check_laws, wide_inputs};
 pub use simplify::simplify;

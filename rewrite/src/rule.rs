@@ -18,6 +18,7 @@ use rand::Rng;
 use rise::{Diagnostic, Module, Program, RuleDef, Term};
 
 use crate::{Context, Rewritten, refuse};
+pub use check::wide_inputs;
 use equation::Equation;
 pub use laws::check_laws;
 

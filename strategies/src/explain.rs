@@ -32,8 +32,11 @@ struct Explainer<'a> {
 
 impl Explainer<'_> {
     fn nest(&mut self, node: &Node) {
-        let sites: Vec<(Site, Cost)> =
-            node.sites().into_iter().map(|site| (self.cost(&site), site)).map(|(a, b)| (b, a)).collect();
+        let costed = |site| {
+            let cost = self.cost(&site);
+            (site, cost)
+        };
+        let sites: Vec<(Site, Cost)> = node.sites().into_iter().map(costed).collect();
         let (mut whole, mut cycles) = (Cost::default(), 0.0);
         for (site, cost) in &sites {
             let shared = site.path.iter().find(|node| node.mode == Mode::Parallel);
@@ -43,8 +46,12 @@ impl Explainer<'_> {
         let bound =
             (0..LIMITS.len()).max_by(|a, b| whole.limits[*a].total_cmp(&whole.limits[*b])).unwrap_or(0);
         let threads = if node.holds(Mode::Parallel) { "on all threads" } else { "on one thread" };
-        let (title, time) = (self.title(node), duration(cycles / CYCLES_PER_SECOND));
-        let _ = writeln!(self.text, "{title}: bound by {}, about {time} {threads}", LIMITS[bound]);
+        let is_open = |node: &&Node| node.name == "while" || node.bounds.is_some();
+        let time = match sites.iter().any(|(site, _)| site.path.iter().any(is_open)) {
+            true => String::new(),
+            false => format!("about {} ", duration(cycles / CYCLES_PER_SECOND)),
+        };
+        let _ = writeln!(self.text, "{}: bound by {}, {time}{threads}", self.title(node), LIMITS[bound]);
 
         let mut notes: Vec<String> = Vec::new();
         for (site, cost) in &sites {
@@ -98,19 +105,26 @@ impl Explainer<'_> {
             .accesses
             .iter()
             .find(|access| self.profile.stride(access, depth).is_none_or(|step| step.abs() > 1.0));
-        // Regrouping is the step at which a reduction is refused, and gives the plainer reason.
-        let regrouping = (node.kind == Kind::Reduction)
-            .then(|| self.script.outcome(&format!("rfactor({})", node.name)).err());
-        let outcome = self.script.outcome(&format!("vectorize({}, 4)", node.name));
-        let reason = match outcome.map_err(|refusal| regrouping.flatten().unwrap_or(refusal)) {
-            _ if node.kind == Kind::Ordered => "its iterations must run in order".into(),
-            Err(refusal) => refusal
-                .message()
-                .split_once("does not apply: ")
-                .map_or(refusal.message(), |(_, why)| why)
-                .into(),
-            Ok(_) if node.extent < 4.0 => format!("it has only {} iterations", node.extent),
-            Ok(_) => match strided {
+        let mut refusal = |directive: String| {
+            let error = self.script.outcome(&directive).err()?;
+            Some(
+                error
+                    .message()
+                    .split_once("does not apply: ")
+                    .map_or(error.message(), |(_, why)| why)
+                    .to_string(),
+            )
+        };
+        let reason = match (node.kind, refusal(format!("vectorize({}, 4)", node.name))) {
+            (Kind::Ordered, _) => "its iterations must run in order".into(),
+            (Kind::Carry(_), _) => "each step updates an array, in which two lanes could meet".into(),
+            (Kind::Scan, Some(_)) => "each element of this scan needs the one before".into(),
+            // Regrouping is the step at which a reduction is refused, and it names the loop itself.
+            (Kind::Reduction, Some(_)) => refusal(format!("rfactor({})", node.name))
+                .unwrap_or("its operator is not known to be commutative".into()),
+            (Kind::Map, Some(why)) => why,
+            (_, None) if node.extent < 4.0 => "it is too short".into(),
+            (_, None) => match strided {
                 Some(access) => format!("its lanes would be scattered over {}", self.name_of(access.array)),
                 None => {
                     format!("the strategy leaves it so, though `vectorize({}, lanes)` applies", node.name)
@@ -135,7 +149,12 @@ impl Explainer<'_> {
             return None;
         };
         let (source, target) = (&self.profile.arrays[from.array], &self.profile.arrays[to.array]);
-        (to.writes && !from.writes && !target.is_external && source.depth <= target.depth).then_some(())?;
+        (to.writes
+            && !from.writes
+            && !target.is_external
+            && source.depth <= target.depth
+            && self.profile.variable_of(to).name.is_some())
+        .then_some(())?;
         let place = match target.depth.checked_sub(1).and_then(|depth| site.path.get(depth)) {
             Some(node) => format!("in each iteration of `{}`", node.name),
             None => "once".into(),

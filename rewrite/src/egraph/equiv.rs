@@ -45,7 +45,9 @@ pub fn prove_equal(
 fn respell(search: &mut Search, programs: &[Id]) {
     for program in programs {
         let step = |id, name| choices(search, name, id).pop().unwrap_or(id);
-        ["foldIndices", "foldTables", "rollTaps", "sortOperands"].into_iter().fold(*program, step);
+        ["foldIndices", "foldTables", "rollTaps", "dropCopies", "sortOperands"]
+            .into_iter()
+            .fold(*program, step);
     }
     search.merge();
 }

@@ -3,6 +3,7 @@
 //! A rule that could apply in several ways numbers them from 0, and takes that number.
 
 mod common;
+mod copies;
 mod hoist;
 mod indices;
 mod normal;
@@ -18,13 +19,14 @@ use rise::{Op, Prim, Term};
 use super::native::Native;
 use super::walk::may_not_end;
 
-pub(super) static RULES: [Native; 10] = [
+pub(super) static RULES: [Native; 11] = [
     plain("foldIndices", |term, _, context| Ok(indices::fold_indices(term, context))),
     plain("foldTables", |term, _, context| Ok(stages::fold_tables(term, context))),
     plain("rollTaps", |term, _, context| Ok(taps::roll(term, context))),
     plain("fuseStage", |term, _, context| stages::fuse(term, context)),
     plain("hoistInvariants", |term, _, _| Ok(hoist::invariants(term))),
     plain("shareCommon", |term, _, _| Ok(common::share(term))),
+    plain("dropCopies", |term, _, _| Ok(copies::drop_copies(term))),
     plain("sortOperands", |term, _, context| Ok(normal::sort_operands(term, context))),
     choosing("expandProducts", |term, choice, context| Ok(stages::expand(term, choice[0], context))),
     choosing("regroup", |term, choice, context| regroup::regroup(term, choice[0], context)),

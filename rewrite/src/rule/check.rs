@@ -13,6 +13,7 @@ use rise::{Diagnostic, Program, RuleDef, Sizes, Tensor, Tolerance, compare};
 use super::equation::Rounding;
 use super::walk::{holds_floats, may_not_end};
 use instance::{Instance, Sampler};
+pub use values::wide_inputs;
 use values::{Draw, RANGES, Range};
 
 const SEED: u64 = 0x5eed;

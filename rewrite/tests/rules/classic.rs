@@ -51,6 +51,7 @@ const LOOP_SAMPLES: &[(&str, &[i64], &str)] = &[
     ("fuseStage", &[], "let t = map(abs, v) in zipWith(sub, t, reverse(t))"),
     ("hoistInvariants", &[], "v |> map(fun(x => x - sum(v)))"),
     ("shareCommon", &[], "a |> map(fun(row => sum(row) * abs(sum(row))))"),
+    ("dropCopies", &[], "(transpose(transpose(a)), transpose(a))"),
     ("sortOperands", &[], "a |> map(fun(row => 3 * dot(v, row) + v[1] + v[0]))"),
     ("expandProducts", &[0], "let t = map(dot(v), a) in map(dot(t), a)"),
     ("regroup", &[1], "a |> padClamp2d(1, 1) |> slide2d(3, 1) |> map2d(join >> reduce(add, 7))"),

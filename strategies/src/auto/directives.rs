@@ -285,6 +285,8 @@ fn tail(plan: &Plan, tile: &Tile) -> &'static str {
         {
             ""
         }
+        // With the unrolled loop peeled already, this would make four copies of a long body.
+        () if tile.mode == Mode::Vector && plan.tiles.len() > 1 => "",
         () => ", peel",
     }
 }

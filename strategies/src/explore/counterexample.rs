@@ -41,25 +41,46 @@ pub(super) fn find(
             .iter()
             .map(|size| (size.clone(), fixed.get(size).copied().unwrap_or_else(&mut value)))
             .collect();
-        let is_small = |program: Program| {
+        let is_small = |program: &Program| {
             let leaves = program.params.iter().flat_map(|param| param.ty.leaves());
             leaves
                 .map(|leaf| leaf.length().as_constant())
                 .all(|length| length.is_some_and(|n| n <= MAX_INPUT_BYTES / 4))
         };
-        let inputs =
-            first.specialise(&sizes).is_ok_and(is_small).then(|| random::inputs(first, &sizes, &mut rng));
-        let Some(Ok(inputs)) = inputs else { continue };
+        let Some(sized) = first.specialise(&sizes).ok().filter(is_small) else { continue };
+        // Tame values come first, since they make the clearer example.
+        let is_wide = trials >= TRIALS / 2;
+        let inputs = match is_wide {
+            true => rewrite::wide_inputs(&sized, &programs[1..], &mut rng),
+            false => random::inputs(first, &sizes, &mut rng).ok(),
+        };
+        let Some(inputs) = inputs else { continue };
         let [Ok(a), Ok(b)] = programs.map(|program| program.interpret_within(&sizes, &inputs, &mut fuel))
         else {
             continue;
         };
         trials += 1;
-        if differ(&a, &b, floats) {
+        if differ(&a, &b, floats)
+            && (!is_wide || floats == FloatMode::Strict || differ_plainly(&inputs, &a, &b))
+        {
             return Ok(Counterexample { sizes, inputs, outputs: [a, b] });
         }
     }
     Err(trials)
+}
+
+/// Whether rounding cannot be the cause, even where large inputs cancel or overflow.
+fn differ_plainly(inputs: &[Tensor], a: &[Tensor], b: &[Tensor]) -> bool {
+    let floats = inputs.iter().filter(|input| input.element().is_float()).flat_map(Tensor::scalars);
+    let largest = floats.map(|value| value.to_float().abs()).reduce(f64::max);
+    a.iter().zip(b).flat_map(|(a, b)| a.scalars().zip(b.scalars())).any(|(x, y)| match largest {
+        None if !x.ty().is_float() => x != y,
+        _ => {
+            let (x, y, noise) =
+                (x.to_float(), y.to_float(), CANCELLATION * largest.unwrap_or(1.0).max(1.0).powi(3));
+            (x - y).is_finite() && (x - y).abs() > noise.max(0.1 * x.abs().max(y.abs()))
+        }
+    })
 }
 
 fn differ(a: &[Tensor], b: &[Tensor], floats: FloatMode) -> bool {

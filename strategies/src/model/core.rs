@@ -70,7 +70,12 @@ impl Statement<'_> {
             overlapped(&[arithmetic, accesses, latency, body * iterations / INSTRUCTIONS_PER_CYCLE], 0.1);
         let entries =
             self.loops.iter().rposition(|axis| axis.extent > 1.0).map_or(0.0, |at| trips(&self.loops[..at]));
-        [arithmetic, accesses, latency, busy * (1.0 + 0.1 * body / LONG_BODY) + LOOP_CYCLES * entries]
+        [
+            arithmetic,
+            accesses,
+            latency,
+            busy * (1.0 + 0.1 * body / LONG_BODY + (body / LONG_BODY - 1.0).max(0.0)) + LOOP_CYCLES * entries,
+        ]
     }
 
     /// The cycles per iteration that dependences allow, given what the next iterations can overlap.

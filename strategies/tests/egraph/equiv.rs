@@ -80,3 +80,25 @@ fn the_rest_is_left_open() {
     assert!(matches!(verdict(&source, "joined", "nearly", false), Ok(Verdict::Unknown(..))));
     assert!(verdict(&source, "fused", "square", false).err().unwrap().contains("different types"));
 }
+
+#[test]
+fn layout_changes_that_cancel_equal_the_input() {
+    let source = "
+        def same{m, n}(x: Array[m, n, i32]) = x
+        def turned{m, n}(x: Array[m, n, i32]) = transpose(transpose(x))
+        def mirrored{m, n}(x: Array[m, n, i32]) = reverse(reverse(x))";
+    assert_equal(source, "turned", "same");
+    assert_equal(source, "mirrored", "same");
+}
+
+#[test]
+fn differences_at_large_values_are_found() {
+    let source = "
+        def byte(x: u8) = x
+        def halved(x: u8) = (x + x) / 2
+        def float(x: f32) = x
+        def capped(x: f32) = min(x, 6.0)";
+    for (a, b) in [("byte", "halved"), ("float", "capped")] {
+        assert!(matches!(verdict(source, a, b, false), Ok(Verdict::Different(_))), "{a} and {b}");
+    }
+}

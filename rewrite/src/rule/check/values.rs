@@ -4,6 +4,8 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 use rise::{Leaf, Program, Scalar, ScalarType, Tensor};
 
+use crate::rule::walk::subterms;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Range {
     /// Numbers of one digit.
@@ -22,6 +24,15 @@ pub(super) struct Draw<'r> {
     pub range: Range,
     /// The literals of the rule.
     pub literals: &'r [Scalar],
+}
+
+/// Inputs for a program with literal sizes, from the whole range of each integer type and near the programs'
+/// literals. Floats are finite.
+pub fn wide_inputs(program: &Program, others: &[&Program], rng: &mut impl Rng) -> Option<Vec<Tensor>> {
+    let parts = others.iter().chain([&program]).flat_map(|each| subterms(&each.body));
+    let finite = |literal: &Scalar| literal.to_float().is_finite();
+    let literals: Vec<Scalar> = parts.filter_map(|part| part.as_literal()).filter(finite).collect();
+    Draw { range: Range::Wide, literals: &literals }.inputs(program, rng)
 }
 
 impl Draw<'_> {
