@@ -48,6 +48,18 @@ fn wrong_rules_are_refused() {
 }
 
 #[test]
+fn rules_that_hold_only_for_short_arrays_are_refused() {
+    for limit in ["6", "8", "12", "16", "100"] {
+        let error =
+            refusal(&format!("rule r{{n}}(xs: Array[n, i32]) = sum(xs) ==> sum(take(min(n, {limit}), xs))"));
+        assert!(error.starts_with("error: rule `r` is wrong"), "{error}");
+    }
+    let error =
+        refusal("rule r{n}(xs: Array[n, i32]) = sum(xs) ==> if cast(f32, n) < 30.5 then sum(xs) else 0");
+    assert!(error.starts_with("error: rule `r` is wrong"), "{error}");
+}
+
+#[test]
 fn a_counterexample_has_its_place_its_arguments_and_both_results() {
     let error = refusal("\nrule swap(f, g, xs) = map(f, map(g, xs)) ==> map(f >> g, xs)");
     for part in [

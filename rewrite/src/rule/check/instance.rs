@@ -10,7 +10,7 @@ use rise::{Atom, Condition, Nat, Program, RuleDef, Scalar, ScalarType, Sizes, Sy
 
 use super::functions::{self, Style};
 use crate::rule::build::reduced;
-use crate::rule::walk::{sizes_in, subterms};
+use crate::rule::walk::{sizes_in, subterms, without_sizes};
 
 /// How many sets of sizes are drawn in search of one that meets the conditions.
 const SIZE_ATTEMPTS: usize = 300;
@@ -18,6 +18,9 @@ const SIZE_ATTEMPTS: usize = 300;
 const MAX_ELEMENTS: i64 = 1 << 20;
 /// The first draws get functions that a person can follow, for the sake of the counterexample.
 const PLAIN_DRAWS: usize = 4;
+/// One draw in this many has a size at or just past one of [`LONG_SIZES`], which outgrow the usual tiles.
+const LONG_PERIOD: usize = 6;
+const LONG_SIZES: [i64; 3] = [9, 17, 33];
 
 /// A rule with nothing open but its data parameters.
 pub(super) struct Instance {
@@ -55,10 +58,20 @@ impl<'r> Sampler<'r> {
         let lengths = rule.params.iter().flat_map(|param| sizes_in(&param.ty));
         let open_lengths = lengths.filter(|length| length.as_constant().is_none()).cloned();
         let nonnegatives: Vec<Nat> = conditions.chain(open_lengths).collect();
+        let mut inner_sizes: Vec<Nat> = Vec::new();
+        for part in &parts {
+            let of_prim = part.as_prim().into_iter().flat_map(|(prim, _)| without_sizes(prim).1);
+            for size in sizes_in(part.ty()).cloned().chain(of_prim) {
+                if !inner_sizes.contains(&size) {
+                    inner_sizes.push(size);
+                }
+            }
+        }
         let mut landmarks = Vec::new();
         nonnegatives
             .iter()
             .chain(parts.iter().filter_map(Term::as_nat))
+            .chain(&inner_sizes)
             .for_each(|n| numbers(n, &mut landmarks));
         if parts.iter().any(|part| part.as_nat().is_some() || matches!(part.ty(), Type::Idx(_))) {
             let counts = literals.iter().filter_map(|literal| u8::try_from(literal.to_integer()).ok());
@@ -110,6 +123,10 @@ impl<'r> Sampler<'r> {
                 // Sizes that are built from each other go in every order.
                 let (last, other) = (values.len() - 1, rng.random_range(0..values.len()));
                 values.swap(last, other);
+            }
+            if (draw + 1).is_multiple_of(LONG_PERIOD) && attempt < SIZE_ATTEMPTS / 3 && !values.is_empty() {
+                let which = rng.random_range(0..values.len());
+                values[which] = LONG_SIZES[draw / LONG_PERIOD % LONG_SIZES.len()] + rng.random_range(0..=1);
             }
             let sizes: Sizes = self.rule.sizes.iter().cloned().zip(values).collect();
             let holds = |gap: &Nat| gap.evaluate(&|size| sizes.get(size).copied()) >= Some(0);
