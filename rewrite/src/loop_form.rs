@@ -14,7 +14,7 @@ use crate::{Context, simplify};
 
 /// An equal term in loop form, with every loop and stage named. Vectors become arrays.
 pub fn to_loop_form(term: &Term, context: &Context) -> Term {
-    let mut fused = simplify(&unfold(term, true), context);
+    let mut fused = simplify(&unfold(term, true, context), context);
     let bounded = bound_loops(&fused, false, context);
     if !bounded.is_same_object(&fused) {
         fused = simplify(&bounded, context);
@@ -35,10 +35,10 @@ pub fn without_vectors(ty: &Type) -> Type {
 
 /// Replaces each high-level primitive by its definition. `is_written` says that the term goes to
 /// memory as it is, and not to a reader that could be fused with it.
-fn unfold(term: &Term, is_written: bool) -> Term {
+fn unfold(term: &Term, is_written: bool, context: &Context) -> Term {
     let plain = |var: Var| Var { ty: without_vectors(&var.ty), ..var };
     if let Some((var, body)) = term.open() {
-        return Term::lambda(&plain(var), unfold(&body, is_written));
+        return Term::lambda(&plain(var), unfold(&body, is_written, context));
     }
     match term.node() {
         Node::Var(symbol) => plain(Var { symbol: symbol.clone(), ty: term.ty().clone() }).term(),
@@ -53,9 +53,9 @@ fn unfold(term: &Term, is_written: bool) -> Term {
             let args: Vec<Term> = args
                 .iter()
                 .enumerate()
-                .map(|(position, arg)| unfold(arg, is_part_written(position)))
+                .map(|(position, arg)| unfold(arg, is_part_written(position), context))
                 .collect();
-            (joins_loop.then(|| joined_in_place(&args[0])).flatten())
+            (joins_loop.then(|| joined_in_place(&args[0], context)).flatten())
                 .or_else(|| definitions::define(prim, &args, &without_vectors(term.ty())))
                 .unwrap_or_else(|| Term::prim(prim.clone(), args))
         }
@@ -64,12 +64,13 @@ fn unfold(term: &Term, is_written: bool) -> Term {
 }
 
 /// `join(nest)` as the same loops with another layout, so that they keep their names and modes.
-fn joined_in_place(rows: &Term) -> Option<Term> {
+fn joined_in_place(rows: &Term, context: &Context) -> Option<Term> {
     if let Some((var, value, body)) = rows.as_let() {
-        return Some(Term::let_in(&var, value.clone(), joined_in_place(&body)?));
+        return Some(Term::let_in(&var, value.clone(), joined_in_place(&body, context)?));
     }
     let (nest, shape) = (Nest::open(rows)?, rows.ty().shape());
-    let merge = Layout::new([Step::Merge { dim: 0, extent: &shape[0] * &shape[1] }]);
+    let extent = Some(&shape[0] * &shape[1]).filter(|extent| context.facts.proves_nonnegative(extent))?;
+    let merge = Layout::new([Step::Merge { dim: 0, extent }]);
     Some(Nest { layout: nest.layout.then(&merge), ..nest }.close())
 }
 
@@ -115,7 +116,8 @@ fn unflatten(term: &Term, context: &Context) -> Term {
     }
 }
 
-/// A proper divisor of the loop's extent by which `body` divides the loop's index.
+/// A proper divisor of the loop's extent by which `body` divides the loop's index. Joining the halves again
+/// is only well typed if the extent is known not to be negative, which its factors' signs may not show.
 pub(crate) fn divisor_in(over: &Loop, body: &Term, context: &Context) -> Option<Nat> {
     let mut found = None;
     let mut note = |atom: &Atom| {
@@ -128,6 +130,7 @@ pub(crate) fn divisor_in(over: &Loop, body: &Term, context: &Context) -> Option<
                 .exact_div(divisor)
                 .is_some_and(|rows| !rows.is(1) && context.facts.proves_nonnegative(&rows))
             && !over.extent().is(0)
+            && context.facts.proves_nonnegative(over.extent())
         {
             found.get_or_insert(divisor.clone());
         }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use rise::{Fold, Loop, Mode, Nest, Prim, Symbol, Tail, Term, Type};
+use rise::{Fold, Loop, Mode, Nest, Prim, Reuse, Symbol, Tail, Term, Type};
 
 use crate::labels::is_named;
 use crate::terms::stored;
@@ -19,10 +19,10 @@ pub struct Item {
 pub enum Kind {
     Map(Loop),
     Fold(Loop),
-    /// A named `let`. `slides` is for a window that keeps rows from one iteration to the next.
+    /// A named `let`. `reuse` is for a window that keeps rows from one iteration to the next.
     Stage {
         ty: Type,
-        slides: bool,
+        reuse: Option<Reuse>,
     },
 }
 
@@ -43,10 +43,13 @@ pub fn outline(term: &Term) -> Vec<Item> {
     if let Some((var, value, body)) = term.as_let() {
         let mut items = outline(value);
         if is_named(var.label()) {
-            let slides = matches!(stored(value).as_prim(), Some((Prim::Window { .. }, _)));
+            let reuse = match stored(value).as_prim() {
+                Some((Prim::Window { reuse, .. }, _)) => Some(*reuse),
+                _ => None,
+            };
             items = vec![Item {
                 name: var.label().into(),
-                kind: Kind::Stage { ty: var.ty, slides },
+                kind: Kind::Stage { ty: var.ty, reuse },
                 inside: items,
             }];
         }
@@ -96,8 +99,13 @@ impl Item {
 
     fn render(&self, depth: usize, text: &mut String) {
         let line = match &self.kind {
-            Kind::Stage { ty, slides } => {
-                format!("{} {}: {ty}", if *slides { "slide" } else { "let" }, self.name)
+            Kind::Stage { ty, reuse } => {
+                let kind = match reuse {
+                    None => "let",
+                    Some(Reuse::Circular) => "slide",
+                    Some(Reuse::Rotate) => "rotate",
+                };
+                format!("{kind} {}: {ty}", self.name)
             }
             Kind::Map(over) | Kind::Fold(over) => {
                 let mode = match over.schedule.mode {

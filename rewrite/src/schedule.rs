@@ -17,6 +17,7 @@ mod scans;
 mod selection;
 mod split;
 mod stage;
+mod stream;
 mod window;
 
 use rise::{Facts, Fold, Loop, Nat, Nest, Term, Var};
@@ -26,7 +27,7 @@ use crate::{Context, Rewritten};
 pub use borders::peel_borders;
 pub(crate) use bounds::unclamped;
 pub use finish::finish;
-pub use hints::{prefetch, stream};
+pub use hints::prefetch;
 pub use hoist::compute_root;
 pub use modes::{check_marks, parallel, unroll, vectorize};
 pub use overlap::tile_steps;
@@ -38,6 +39,7 @@ pub use selection::select_by_lane;
 pub use split::{Overhang, fuse, split};
 pub(crate) use split::{split_fold, split_nest};
 pub use stage::{cache_write, compute_at, inline, stage, store_in_loop_order};
+pub use stream::stream;
 pub use window::slide_at;
 
 /// A loop, with the construct that it belongs to.

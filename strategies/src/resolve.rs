@@ -302,7 +302,15 @@ impl<'d> Resolver<'d> {
             .chain(self.rules.iter().map(Rule::name))
             .collect();
         if !names.contains(&name) {
-            return Diagnostic::new(format!("there is no strategy or rule `{name}`")).suggest(name, names);
+            let error =
+                Diagnostic::new(format!("there is no strategy or rule `{name}`")).suggest(name, names);
+            let own: Vec<&str> =
+                visible.iter().skip(LIBRARY.strategies().len()).map(|def| &*def.name).collect();
+            return if own.is_empty() {
+                error
+            } else {
+                error.note(format!("your strategies are {}", own.join(", ")))
+            };
         }
         let error = Diagnostic::new(format!(
             "`{name}` does not take {count} argument{}",

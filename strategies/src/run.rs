@@ -9,7 +9,7 @@ mod rule;
 use rewrite::outline::{all_items, outline};
 use rewrite::schedule::check_marks;
 use rewrite::{Context, Refusal, Rewritten, Rule};
-use rise::{Diagnostic, Program, Term};
+use rise::{Diagnostic, Nest, Program, Term};
 
 use crate::Settings;
 use crate::elevate::{self, Reason, Stop, Tree, attempt};
@@ -50,13 +50,26 @@ pub(crate) struct Runner<'a> {
 impl Tree for Term {
     type Context = Context;
 
+    /// Each loop of a nest is a place of its own, as it was while the nest was a map of maps.
     fn map_children<E>(
         &self,
         context: &Context,
         child: impl FnMut(&Term, &Context) -> Result<Term, E>,
     ) -> Result<Term, E> {
-        context.try_map(self, child)
+        let Some(nest) = Nest::open(self).filter(|nest| nest.loops.len() > 1) else {
+            return context.try_map(self, child);
+        };
+        let cut = nest.cut(1).close();
+        let new = context.try_map(&cut, child)?;
+        Ok(if new == cut { self.clone() } else { rejoined(&new).unwrap_or(new) })
     }
+}
+
+/// One nest for two that [`Nest::cut`] could have made.
+fn rejoined(term: &Term) -> Option<Term> {
+    let outer = Nest::open(term)?;
+    let inner = Nest::open(&outer.body).filter(|inner| inner.layout.is_identity())?;
+    Some(Nest { loops: [outer.loops, inner.loops].concat(), layout: outer.layout, body: inner.body }.close())
 }
 
 impl Reason for Diagnostic {
@@ -106,18 +119,21 @@ impl<'a> Runner<'a> {
             }
             Form::Combinator(combinator, inner) => {
                 let term = self.prepared(inner, term, context, *combinator != Combinator::Try);
-                let new = self.combinator(*combinator, plan, inner, &term, context)?;
+                let new = self.combinator(*combinator, plan, inner, &term, context);
+                let new = new.map_err(|stop| self.with_order_hint(stop, plan, &term, context))?;
                 if *combinator == Combinator::Try { Ok(new) } else { fitted(plan, &term, new) }
             }
             Form::Argument(after, inner) => {
                 let term = self.prepared(inner, term, context, true);
                 let position = term.as_prim().and_then(|(_, args)| args.len().checked_sub(after + 1));
                 let position = position.ok_or_else(|| fails(plan, "the term has no such argument"))?;
-                fitted(plan, &term, self.child(position, inner, &term, context)?)
+                let new = self.child(position, inner, &term, context);
+                fitted(plan, &term, new.map_err(|stop| self.with_order_hint(stop, plan, &term, context))?)
             }
             Form::At(inner, location) => {
                 let term = self.prepared(plan, term, context, true);
-                fitted(plan, &term, self.at(plan, inner, location, &term, context)?)
+                let new = self.at(plan, inner, location, &term, context);
+                fitted(plan, &term, new.map_err(|stop| self.with_order_hint(stop, plan, &term, context))?)
             }
             Form::Predicate(predicate) => {
                 let term = self.prepared(plan, term, context, true);

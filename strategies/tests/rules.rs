@@ -132,6 +132,10 @@ fn a_failure_says_why() {
     assert_fails(TIDY, "topDown(splitJoin(4))", FloatMode::Relaxed, "`n % 4 == 0` is not known to hold");
     assert_fails(TIDY, "double", FloatMode::Relaxed, "`topDown(double)`");
     assert_fails(TIDY, "naive ; fuse", FloatMode::Relaxed, "put rules before directives");
+    assert_fails(TIDY, "naive ; topDown(fuse)", FloatMode::Relaxed, "put rules before directives");
+    assert_fails(TIDY, "naive ; double", FloatMode::Relaxed, "`topDown(double)`");
+    let scaled = "def main{n}(xs: Array[n, f32], s: f32) = xs |> map(fun(x => x * s)) |> sum";
+    assert_fails(scaled, "naive ; regroup(0)", FloatMode::Strict, "strict floats");
     assert_fails(TIDY, "normalize(addSplit(1))", FloatMode::Relaxed, "does not end");
     assert_fails(BLUR, "normalize(mapPar)", FloatMode::Relaxed, "would be inside parallel loop");
 }

@@ -65,7 +65,7 @@ fn coarsen(nest: &Nest) -> Option<Term> {
 }
 
 /// `e = if o < last then e else e`: in the first branch, the tile is known to be whole.
-fn peel(over: &mut Loop, body: &Term) -> Term {
+pub(super) fn peel(over: &mut Loop, body: &Term) -> Term {
     over.schedule.tail = Tail::Mask;
     Term::if_else(Term::guard(&[over.extent() - 2 - over.index()]), body.clone(), body.clone())
 }

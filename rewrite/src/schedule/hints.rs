@@ -1,12 +1,11 @@
-//! Hints about memory. They wrap a term and leave its value alone.
+//! Prefetches. They wrap a term and leave its value alone.
 
 use rise::{Loop, Nat, Prim, Term, Var};
 
 use super::bounds::{Span, span};
-use super::stage::{map_arrays, with_value};
-use super::{Stage, map_loops, map_stages};
+use super::map_loops;
+use super::stage::map_arrays;
 use crate::reads::reads;
-use crate::terms::stored;
 use crate::{Context, Rewritten, refuse};
 
 const CACHE_LINE: usize = 64;
@@ -52,28 +51,6 @@ pub fn prefetch(
             })
         })
     })
-}
-
-/// Writes a stage, or else the result, past the caches.
-pub fn stream(term: &Term, name: Option<&str>, context: &Context) -> Rewritten {
-    match name {
-        Some(name) => map_stages(term, name, context, &mut |Stage { var, value, body }, _| {
-            Ok(Term::let_in(&var, with_value(&value, streamed(stored(&value))?), body))
-        }),
-        None => streamed(term),
-    }
-}
-
-fn streamed(term: &Term) -> Rewritten {
-    if let Some((var, value, body)) = term.as_let() {
-        return Ok(Term::let_in(&var, value.clone(), streamed(&body)?));
-    }
-    match term.as_prim() {
-        Some((Prim::Stream, _)) => Ok(term.clone()),
-        Some((Prim::Window { .. }, _)) => refuse!("a sliding window is read again at once"),
-        _ if term.ty().holds_array() => Ok(Term::prim(Prim::Stream, [term.clone()])),
-        _ => refuse!("only arrays can be streamed"),
-    }
 }
 
 /// The part of an array that `body` reads.

@@ -1,10 +1,12 @@
 //! Recognising folds whose steps may be regrouped, and perhaps reordered.
 
+use std::cell::OnceCell;
+
 use rise::{FloatMode, Fold, Grouping, Laws, Loop, Nat, Nest, Op, Prim, Symbol, Term, Type, Var};
 
 use super::selection::Selection;
 use crate::terms::field;
-use crate::{Context, Rewritten, refuse, simplify};
+use crate::{Context, Refusal, Rewritten, refuse, simplify};
 
 /// An associative operator. It applies to arrays element by element.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,7 +44,11 @@ impl Operator {
             refuse!("the steps of `{name}` must stay in order: only a `reduce` may be regrouped");
         }
         let context = context.with(context.facts.with_var(&fold.over.var));
-        let operator = recognise(&fold.step, &fold.acc.term(), &fold.acc.symbol, &context);
+        let obstacle = OnceCell::new();
+        let operator = recognise(&fold.step, &fold.acc.term(), &fold.acc.symbol, &context, &obstacle);
+        if let Some(refusal) = obstacle.into_inner() {
+            return Err(refusal);
+        }
         let Some(operator) = operator.and_then(|operator| operator.outside(&fold.over.var)) else {
             refuse!("the operator of fold `{name}` is not known to be associative and commutative");
         };
@@ -100,8 +106,15 @@ impl Operator {
 }
 
 /// The operator by which `step` comes from `current`, which is a part of the accumulator `acc`.
-fn recognise(step: &Term, current: &Term, acc: &Symbol, context: &Context) -> Option<Operator> {
-    let inner = |step: &Term| recognise(step, current, acc, context);
+/// If an inner fold cannot be regrouped, `obstacle` gets its reason.
+fn recognise(
+    step: &Term,
+    current: &Term,
+    acc: &Symbol,
+    context: &Context,
+    obstacle: &OnceCell<Refusal>,
+) -> Option<Operator> {
+    let inner = |step: &Term| recognise(step, current, acc, context, obstacle);
     let with = |operator: Operator, a: &Term, b: &Term| match (a.mentions(acc), b.mentions(acc)) {
         (true, false) => inner(a)?.agree(operator),
         (false, true) if operator.commutes() => inner(b)?.agree(operator),
@@ -114,17 +127,18 @@ fn recognise(step: &Term, current: &Term, acc: &Symbol, context: &Context) -> Op
         return match (value.mentions(acc), body.mentions(acc)) {
             (false, _) => inner(&body)?.outside(&var),
             (true, false) if var.ty == *step.ty() => {
-                inner(value)?.agree(recognise(&body, &var.term(), &var.symbol, context)?)
+                inner(value)?.agree(recognise(&body, &var.term(), &var.symbol, context, obstacle)?)
             }
             _ => None,
         };
     }
     if let Some(fold) = Fold::open(step).filter(|fold| !fold.step.mentions(acc)) {
-        return inner(&fold.init)?.agree(Operator::of_reduction(&fold, context).ok()?);
+        let start = inner(&fold.init)?;
+        return start.agree(Operator::of_reduction(&fold, context).map_err(|why| obstacle.set(why)).ok()?);
     }
     if let Some(nest) = Nest::open(step) {
         let (element, context) = replaced_by(&nest, current, context)?;
-        let operator = recognise(&nest.body, &element, acc, &context)?;
+        let operator = recognise(&nest.body, &element, acc, &context, obstacle)?;
         return nest.loops.iter().try_fold(operator, |operator, over| operator.outside(&over.var));
     }
     if let Some((op, a, b)) = scalar_operation(step, context.floats) {
@@ -139,13 +153,15 @@ fn recognise(step: &Term, current: &Term, acc: &Symbol, context: &Context) -> Op
         }
         (Prim::If, [condition, a, b]) if !condition.mentions(acc) => inner(a)?.agree(inner(b)?),
         (Prim::Pair, parts) => {
-            let part = |which: usize| recognise(&parts[which], &field(which, current.clone()), acc, context);
+            let part = |which: usize| {
+                recognise(&parts[which], &field(which, current.clone()), acc, context, obstacle)
+            };
             Some(Operator::Pair([part(0)?, part(1)?].into()))
         }
         // The other elements are kept.
         (Prim::Update, [array, value, position @ ..]) if array == current => {
             let position: Vec<Nat> = position.iter().map(|at| at.as_nat().cloned()).collect::<Option<_>>()?;
-            recognise(value, &current.at(&position), acc, context)
+            recognise(value, &current.at(&position), acc, context, obstacle)
         }
         _ => None,
     }

@@ -10,6 +10,7 @@ use super::bounds::{interval, unclamped};
 use super::split::MAX_FACTOR;
 use super::{Site, map_loops};
 use crate::labels::{Namer, size_name};
+use crate::outline::outline;
 use crate::reads::{Read, map_reads, reads};
 use crate::terms::{bind, is_plain_nest, to_mem};
 use crate::{Context, Rewritten, refuse};
@@ -26,7 +27,13 @@ pub fn tile_steps(term: &Term, name: &str, tile: &[i64], context: &Context) -> R
         let sweep = guarded_step(&fold).map_or(&fold.step, |(_, then)| then);
         let step = Nest::open(sweep).filter(|_| is_plain_nest(sweep) && !fold.keeps_all);
         let Some(step) = step.filter(|step| step.loops.len() >= tile.len()) else {
-            refuse!("each step of `{name}` must be one unscheduled nest of at least {} loops", tile.len());
+            let stage = outline(sweep).into_iter().find(|item| item.as_loop().is_none());
+            let advice =
+                stage.map_or_else(String::new, |stage| format!(": try `inline({})` first", stage.name));
+            refuse!(
+                "each step of `{name}` must be one unscheduled nest of at least {} loops{advice}",
+                tile.len()
+            );
         };
         let facts = context.facts.with_var(&fold.over.var).with_loops(&step.loops[..tile.len()]);
         let step = step.cut(tile.len());

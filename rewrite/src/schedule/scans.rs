@@ -4,7 +4,7 @@ use rise::{Fold, Grouping, Layout, Loop, Nat, Nest, Step, Term, Type, Var};
 
 use super::operator::Operator;
 use super::regrouping::Regrouping;
-use super::split::{check_factor, tile_count, tile_of};
+use super::split::{check_factor, tile_loop, tile_of};
 use super::{Site, map_loops};
 use crate::labels::{Namer, size_name};
 use crate::terms::{bind, tabulate, to_mem};
@@ -28,7 +28,7 @@ pub fn block_scan(term: &Term, name: &str, length: i64, context: &Context) -> Re
             Site::Fold(fold) if fold.keeps_all => fold,
             _ => refuse!("`{name}` is not a scan"),
         };
-        let blocks = Loop::new(&outer, tile_count(&scan.over, length, context)?);
+        let blocks = tile_loop(&outer, &scan.over, length, context)?;
         let mut element_loop =
             |extent: &Nat| Loop::new(&namer.unique(&format!("{partial}.{}", size_name(extent, "i"))), extent);
         Regrouping::with(&scan, Operator::associative(&scan, context)?, |parts| {

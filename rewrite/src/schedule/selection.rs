@@ -4,7 +4,7 @@ use rise::{FloatMode, Fold, Grouping, Laws, Loop, Op, Prim, Scalar, ScalarType, 
 
 use super::operator::Operator;
 use super::regrouping::Regrouping;
-use super::split::{check_factor, tile_count, tile_of};
+use super::split::{check_factor, tile_loop, tile_of};
 use super::{Site, map_loops};
 use crate::labels::Namer;
 use crate::terms::{bind, field, is_rebuilt, pair, tabulate, to_mem};
@@ -39,7 +39,7 @@ pub fn select_by_lane(term: &Term, name: &str, width: i64, context: &Context) ->
             Operator::Selection(selection) if selection.ty == fold.acc.ty => selection,
             _ => refuse!("the steps of `{name}` do not choose between two values by comparing their keys"),
         };
-        let tiles = Loop::new(&outer, tile_count(&fold.over, width, context)?);
+        let tiles = tile_loop(&outer, &fold.over, width, context)?;
         let is_short = context.known(&(tiles.extent() * width)).is_some_and(|n| i32::try_from(n).is_ok());
         let position = if is_short { ScalarType::I32 } else { ScalarType::I64 };
         Regrouping::with(&fold, Operator::Selection(selection.clone()), |parts| {

@@ -2,6 +2,7 @@
 
 use rise::{Fold, Layout, Loop, Mode, Nat, Nest, Schedule, Step, Tail, Term, Var};
 
+use super::finish::peel;
 use super::{Site, map_loops};
 use crate::labels::Namer;
 use crate::outline::{Item, all_items, outline};
@@ -36,7 +37,7 @@ pub fn split(term: &Term, name: &str, factor: i64, overhang: Overhang, context: 
     let names = ["o", "i", "start"].map(|half| namer.unique(&format!("{name}.{half}")));
     let halved = map_loops(term, name, context, &mut |site, context| {
         let over = site.over();
-        let mut outer = Loop::new(&names[0], tile_count(over, factor, context)?);
+        let mut outer = tile_loop(&names[0], over, factor, context)?;
         if overhang == Overhang::Peel
             && context.known(over.extent()).is_none_or(|extent| extent % factor != 0)
         {
@@ -80,6 +81,9 @@ pub fn fuse(term: &Term, outer: &str, inner: &str, context: &Context) -> Rewritt
                 (a.var.symbol.clone(), over.index() / b.extent()),
                 (b.var.symbol.clone(), over.index() % b.extent()),
             ];
+            // The last iterations of `a` and `b` are spread over the new loop, where no mark can name them.
+            let marked = [b, a].into_iter().filter(|old| old.schedule.tail == Tail::Peel);
+            let body = marked.fold(body.clone(), |body, old| peel(&mut old.clone(), &body));
             Ok((over, body.substitute_indices(&values)))
         };
         match site {
@@ -130,13 +134,13 @@ pub(super) fn tile_of(fold: &Fold, tile: &Nat, inner: Loop) -> Fold {
     Fold { over: inner, step, ..fold.clone() }
 }
 
-/// How many tiles cover a loop that can be split.
-pub(super) fn tile_count(over: &Loop, factor: i64, context: &Context) -> Rewritten<Nat> {
+/// The loop over the tiles that cover `over`. If that is peeled so is this, whose last tile has the last iteration.
+pub(super) fn tile_loop(name: &str, over: &Loop, factor: i64, context: &Context) -> Rewritten<Loop> {
     // The layout that crops the last tile is only well typed with that proof.
     if !context.facts.proves_nonnegative(unmarked(over)?.extent()) {
         refuse!("the extent of `{}`, {}, is not known to be at least 0", over.name(), over.extent());
     }
-    Ok(over.extent().div_ceil(&factor.into()))
+    Ok(Loop { schedule: over.schedule, ..Loop::new(name, over.extent().div_ceil(&factor.into())) })
 }
 
 pub(super) fn check_factor(factor: i64) -> Rewritten<()> {

@@ -35,6 +35,7 @@ impl<'a> Scene<'a> {
         let (mut args, mut location) = (Vec::new(), String::new());
         // Each name narrows the choice of the next to what is inside it, or after it for a stage.
         let mut scope = self.items;
+        let mut written = self.items;
         for (position, param) in call.params.iter().enumerate() {
             let mut candidates = all_items(if careful { scope } else { self.items });
             match param {
@@ -66,7 +67,7 @@ impl<'a> Scene<'a> {
                         _ => false,
                     });
                     let item = candidates.choose(rng)?;
-                    scope = after(self.items, item)?;
+                    (scope, written) = (after(self.items, item)?, &item.inside);
                     args.push(item.name.clone());
                 }
                 Param::Number => args.push([1, 2, 2, 2, 3, 3, 4, 5].choose(rng)?.to_string()),
@@ -82,7 +83,10 @@ impl<'a> Scene<'a> {
         }
         args.extend(call.word.map(String::from));
         let args = if args.is_empty() { String::new() } else { format!("({})", args.join(", ")) };
-        Some(format!("{}{args}{location}", call.name))
+        // Chance alone seldom gives the vectors that streaming needs.
+        let lanes = last_loop(written).filter(|_| careful && call.name == "stream");
+        let before = lanes.map_or_else(String::new, |item| format!("try(vectorize({}, 4)) ; ", item.name));
+        Some(format!("{before}{}{args}{location}", call.name))
     }
 
     /// Whether the loop looks right as the argument at `position`.
@@ -132,6 +136,12 @@ fn weight(call: &Call) -> u32 {
         "stream" => 1,
         _ => 2,
     }
+}
+
+/// The innermost of the maps that these items end with.
+fn last_loop(items: &[Item]) -> Option<&Item> {
+    let map = items.last().filter(|item| matches!(item.kind, Kind::Map(_)))?;
+    last_loop(&map.inside).or(Some(map))
 }
 
 /// The items in the scope of `stage`.

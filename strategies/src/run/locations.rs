@@ -4,6 +4,7 @@ use rewrite::Context;
 use rise::{Diagnostic, Fold, Nest, Term};
 
 use super::{Outcome, Runner, fails};
+use crate::elevate::Tree;
 use crate::plan::{Location, NameKind, Plan};
 
 impl Runner<'_> {
@@ -60,7 +61,7 @@ impl Runner<'_> {
         if *matches == n {
             return self.search(s, term, context);
         }
-        context.try_map(term, |child, context| self.at_nth(n, matches, test, s, child, context))
+        Tree::map_children(term, context, |child, context| self.at_nth(n, matches, test, s, child, context))
     }
 
     /// At up to `limit` matches, each after those inside it.
@@ -73,8 +74,9 @@ impl Runner<'_> {
         term: &Term,
         context: &Context,
     ) -> Outcome {
-        let term = context
-            .try_map(term, |child, context| self.inside_out(limit, matches, test, s, child, context))?;
+        let term = Tree::map_children(term, context, |child, context| {
+            self.inside_out(limit, matches, test, s, child, context)
+        })?;
         if *matches < limit && self.matches(test, &term, context)? {
             *matches += 1;
             return self.search(s, &term, context);

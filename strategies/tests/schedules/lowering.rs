@@ -88,3 +88,26 @@ fn code_grows_in_step_with_nested_padding() {
     let (eight, sixteen) = (length(source), length(&source.replace("|> grow", "|> grow |> grow")));
     assert!(eight < 4000 && sixteen < 3 * eight, "{eight} bytes of DPIA, then {sixteen}");
 }
+
+#[test]
+fn a_peeled_loop_keeps_its_second_body_when_it_is_reshaped() {
+    let source = "def main{m, n}(a: Array[m, n, i32]) = a |> map(fun(y => y |> map(fun(x => shl(x, x)))))";
+    for reshaped in [
+        "split(x, 4, TAIL) ; split(x.o, 2)",
+        "split(x, 4, TAIL) ; fuse(y, x.o)",
+        "split(y, 4, TAIL) ; reorder(x, y.i) ; fuse(y.o, x)",
+    ] {
+        let bodies = ["mask", "peel"].map(|tail| {
+            depths(&apply(source, &reshaped.replace("TAIL", tail)).unwrap().program.body, 0).len()
+        });
+        assert_eq!(bodies, [1, 2], "{reshaped}");
+    }
+}
+
+#[test]
+fn a_join_whose_length_has_no_provable_sign_stays_one_loop() {
+    for rows in ["xs |> slide(m + 2, 1)", "xs |> slide(m + 2, 1) |> map2d(add(1))"] {
+        let source = format!("def main{{n, m}}(xs: Array[n, i32]) where 0 <= n - m - 1 = {rows} |> join");
+        apply(&source, "naive").unwrap_or_else(|error| panic!("{error}"));
+    }
+}
