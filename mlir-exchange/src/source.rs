@@ -1,0 +1,127 @@
+//! MLIR text or bytecode, read by MLIR's own parser, and errors that point into it.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::rc::Rc;
+
+use melior::Context;
+use melior::diagnostic::DiagnosticSeverity;
+use melior::ir::{Location, Module};
+use rise::{Diagnostic, Span};
+
+const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
+/// Bytecode is read only from an address that is as aligned as its most demanding resource.
+const ALIGNMENT: usize = 4096;
+/// What the parser calls the text that it is given.
+const OWN_FILE: &str = "\"-\":";
+
+pub struct Source {
+    name: String,
+    bytes: Vec<u8>,
+}
+
+impl Source {
+    /// Errors call the contents `name`.
+    pub fn new(name: impl Into<String>, contents: impl Into<Vec<u8>>) -> Self {
+        let mut bytes = contents.into();
+        if bytes.starts_with("\u{feff}".as_bytes()) {
+            bytes.drain(..3);
+        }
+        Self { name: name.into(), bytes }
+    }
+
+    pub fn load(path: &Path) -> Result<Self, Diagnostic> {
+        let name = path.display().to_string();
+        match std::fs::read(path) {
+            Ok(bytes) => Ok(Self::new(name, bytes)),
+            Err(cause) => Err(Diagnostic::new(format!("cannot read `{name}`: {cause}"))),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The text, unless this is bytecode.
+    pub fn text(&self) -> Option<&str> {
+        std::str::from_utf8(&self.bytes).ok().filter(|_| !self.bytes.starts_with(BYTECODE_MAGIC))
+    }
+
+    /// The verified module. Operations at the top level are put into one.
+    pub fn parse<'c>(&self, context: &'c Context) -> Result<Module<'c>, Diagnostic> {
+        if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..0x7f, 0, 1..0x7f, 0, ..] | [0, 1..0x7f, 0, ..] =
+            self.bytes[..]
+        {
+            return Err(Diagnostic::new(format!(
+                "cannot read `{}`: it is in UTF-16; save it as UTF-8",
+                self.name
+            )));
+        }
+        // The lexer also needs a zero after the end.
+        let mut buffer = vec![0u8; self.bytes.len() + ALIGNMENT + 1];
+        let start = buffer.as_ptr().align_offset(ALIGNMENT);
+        buffer[start..][..self.bytes.len()].copy_from_slice(&self.bytes);
+        let contents =
+            mlir_sys::MlirStringRef { data: buffer[start..].as_ptr().cast(), length: self.bytes.len() };
+        // SAFETY: `contents` lies within `buffer`, which outlives the call. The parser copies what it keeps, and
+        // gives an owned module or null.
+        let parse = || unsafe {
+            Module::from_option_raw(mlir_sys::mlirModuleCreateParse(context.to_raw(), contents))
+        };
+        self.diagnose(context, parse)
+    }
+
+    /// What `work` gives, or else the first error that MLIR reported meanwhile.
+    pub fn diagnose<T>(&self, context: &Context, work: impl FnOnce() -> Option<T>) -> Result<T, Diagnostic> {
+        let first = Rc::new(RefCell::new(None));
+        let sink = Rc::clone(&first);
+        let handler = context.attach_diagnostic_handler(move |report| {
+            if matches!(report.severity(), DiagnosticSeverity::Error) {
+                sink.borrow_mut().get_or_insert((report.location().to_string(), report.to_string()));
+            }
+            true
+        });
+        let result = work();
+        context.detach_diagnostic_handler(handler);
+        result.ok_or_else(|| match first.take() {
+            Some((location, message)) => self.place(Diagnostic::new(message), &location),
+            None => Diagnostic::new(format!("`{}` is not valid MLIR", self.name)),
+        })
+    }
+
+    /// An error at a location of the parsed module.
+    pub fn error(&self, location: Location, message: impl Into<String>) -> Diagnostic {
+        self.place(Diagnostic::new(message), &location.to_string())
+    }
+
+    /// The line and column in this text, of a location that the text does not override.
+    pub fn position(location: Location) -> Option<(usize, usize)> {
+        own_position(&location.to_string())
+    }
+
+    fn place(&self, error: Diagnostic, location: &str) -> Diagnostic {
+        if let Some(span) = own_position(location).and_then(|(line, column)| self.span(line, column)) {
+            return error.at(&span);
+        }
+        match location.strip_prefix("loc(").and_then(|inner| inner.strip_suffix(')')) {
+            Some(inner) if inner != "unknown" && !inner.starts_with(OWN_FILE) => {
+                error.note(format!("in {}, at {}", self.name, inner.replace('"', "")))
+            }
+            _ => error.note(format!("in {}", self.name)),
+        }
+    }
+
+    /// The word that starts there.
+    fn span(&self, line: usize, column: usize) -> Option<Span> {
+        let text = self.text()?;
+        let before: usize = text.split_inclusive('\n').take(line.checked_sub(1)?).map(str::len).sum();
+        let start = before + column.checked_sub(1)?;
+        let word = text.get(start..)?.split(|c: char| c.is_whitespace() || "(<".contains(c)).next()?;
+        Some(Span::whole(&self.name, text).slice(start..start + word.len()))
+    }
+}
+
+fn own_position(location: &str) -> Option<(usize, usize)> {
+    let mut numbers = location.split_once(OWN_FILE)?.1.split(|c: char| !c.is_ascii_digit());
+    Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+}
