@@ -38,7 +38,7 @@ pub enum Storage {
         bound: Option<Nat>,
     },
     Output,
-    Constant(Vec<Scalar>),
+    Constant(rise::Table),
     /// Of small constant length, and declared by a [`Stmt::Local`].
     Stack,
     /// Allocated on entry; the kernel returns 2 before any write if that fails. A buffer that is

@@ -27,7 +27,7 @@ impl Procedure {
             }
         }
         for (var, values) in &self.constants {
-            machine.allocate(var)?[0].cells = values.iter().copied().map(Some).collect();
+            machine.allocate(var)?[0].cells = values.scalars().map(Some).collect();
         }
         machine.allocate(&self.output)?;
         machine.run(&self.body)?;

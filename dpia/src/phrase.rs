@@ -14,8 +14,7 @@ pub struct Procedure {
     pub source: Program,
     pub inputs: Vec<Var>,
     pub output: Var,
-    /// Arrays of literals, row-major.
-    pub constants: Vec<(Var, Vec<Scalar>)>,
+    pub constants: Vec<(Var, rise::Table)>,
     pub body: Comm,
 }
 
@@ -128,7 +127,14 @@ impl PhraseType {
 fn needs_commands(prim: &Prim) -> bool {
     !matches!(
         prim,
-        Prim::Op(_) | Prim::If | Prim::Pair | Prim::Fst | Prim::Snd | Prim::Index | Prim::ClampIdx(_)
+        Prim::Op(_)
+            | Prim::If
+            | Prim::Pair
+            | Prim::Fst
+            | Prim::Snd
+            | Prim::Index
+            | Prim::ClampIdx(_)
+            | Prim::Table(_)
     )
 }
 

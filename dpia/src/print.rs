@@ -7,6 +7,8 @@ use rise::{Loop, Mode, Nat, Op, Step, Symbol, Var};
 
 use crate::{Access, Comm, Exp, PhraseType, Place, Procedure, View};
 
+const SHOWN_CONSTANTS: usize = 128;
+
 impl fmt::Display for Procedure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut printer = Printer { text: String::new(), depth: 1, names: HashMap::new() };
@@ -14,7 +16,10 @@ impl fmt::Display for Procedure {
         let params: Vec<String> =
             self.inputs.iter().chain([&self.output]).map(|var| printer.name(&var.symbol)).collect();
         for (var, values) in &self.constants {
-            let values: Vec<String> = values.iter().map(ToString::to_string).collect();
+            let more =
+                values.len().checked_sub(SHOWN_CONSTANTS + 1).map(|rest| format!("and {} more", rest + 1));
+            let values: Vec<String> =
+                values.scalars().take(SHOWN_CONSTANTS).map(|value| value.to_string()).chain(more).collect();
             let declaration = printer.declaration(var);
             printer.line(&format!("constant {declaration} = [{}]", values.join(", ")));
         }

@@ -10,7 +10,7 @@ mod window;
 
 use std::collections::{HashMap, HashSet};
 
-use rise::{Fold, Loop, Mode, Nat, Nest, Node, Prim, Program, Scalar, Symbol, Term, Type, Var};
+use rise::{Fold, Loop, Mode, Nat, Nest, Node, Prim, Program, Symbol, Table, Term, Type, Var};
 
 use crate::copies::COPY;
 use crate::place::Slots;
@@ -28,7 +28,7 @@ pub fn translate(program: &Program) -> Result<Procedure> {
     let mut body =
         translator.bind_all(&bindings, Box::new(|t| t.acceptor(&program.body, &Place::of(&output))))?;
     merge_copies(&mut body, &output, &translator.staged, &rise::Facts::default());
-    let constants = translator.constants.into_iter().map(|(_, var, values)| (var, values)).collect();
+    let constants = translator.constants;
     let procedure = Procedure { source: program.clone(), inputs, output, constants, body };
     procedure.check().map_err(|error| Error(format!("the translation to DPIA is ill-typed: {error}")))?;
     Ok(procedure)
@@ -41,7 +41,7 @@ struct Translator {
     slots: Slots,
     /// The variables that a `toMem` asked for.
     staged: HashSet<Symbol>,
-    constants: Vec<(Term, Var, Vec<Scalar>)>,
+    constants: Vec<(Var, Table)>,
     windows: window::Windows,
 }
 
@@ -79,7 +79,7 @@ impl Translator {
                 let each = order.into_iter().map(|which| self.acceptor(&parts[which], &out.field(which)));
                 Ok(Comm::Seq(each.collect::<Result<_>>()?))
             }
-            Some((Prim::Array, elements)) if literals(term).is_none() => {
+            Some((Prim::Array, elements)) if term.as_table().is_none() => {
                 let each = elements.iter().zip(0..).map(|(element, i)| self.acceptor(element, &out.at(i)));
                 Ok(Comm::Seq(each.collect::<Result<_>>()?))
             }
@@ -264,13 +264,14 @@ impl Translator {
         self.continuation(element, Box::new(hint))
     }
 
-    /// The table that holds an array of literals.
+    /// The variable that holds a table, or an array of literals.
     fn constant(&mut self, term: &Term) -> Option<Exp> {
-        if let Some((_, var, _)) = self.constants.iter().find(|(known, ..)| known == term) {
+        let table = term.as_table()?;
+        if let Some((var, _)) = self.constants.iter().find(|(_, known)| *known == table) {
             return Some(Exp::var(var));
         }
-        let (values, var) = (literals(term)?, Var::fresh("table", term.ty().clone()));
-        self.constants.push((term.clone(), var.clone(), values));
+        let var = Var::fresh(table.name(), term.ty().clone());
+        self.constants.push((var.clone(), table));
         Some(Exp::var(&var))
     }
 }
@@ -323,14 +324,6 @@ fn evaluate_scalars(var: &Var, value: Exp, lets: &mut Vec<(Var, Exp)>) -> Exp {
 
 fn index(term: &Term) -> Result<&Nat> {
     term.as_nat().ok_or_else(|| Error("a position is not an index expression, as the loop form needs".into()))
-}
-
-fn literals(term: &Term) -> Option<Vec<Scalar>> {
-    let (Prim::Array, elements) = term.as_prim()? else { return None };
-    let each = elements
-        .iter()
-        .map(|element| element.as_literal().map(|value| vec![value]).or_else(|| literals(element)));
-    Some(each.collect::<Option<Vec<_>>>()?.concat())
 }
 
 /// A stage's loops are named after it, so its first loop tells what to call its memory.

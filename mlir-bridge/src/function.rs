@@ -7,7 +7,7 @@ use melior::Context;
 use melior::ir::attribute::{ArrayAttribute, DenseElementsAttribute, DictionaryAttribute, TypeAttribute};
 use melior::ir::r#type::{FunctionType, RankedTensorType};
 use melior::ir::{Attribute, BlockLike, Identifier, Location, Module, Region};
-use rise::{Scalar, ScalarType};
+use rise::{ScalarType, Tensor};
 
 use crate::Features;
 use crate::builder::{Builder, Type, Value, stored};
@@ -62,19 +62,17 @@ impl<'a, 'c> Unit<'a, 'c> {
     }
 
     /// The memref that holds a constant buffer.
-    pub fn constant(&self, b: &Builder<'c>, buffer: BufferId, values: &[Scalar]) -> Value {
+    pub fn constant(&self, b: &Builder<'c>, buffer: BufferId, values: &Tensor) -> Value {
         let name = format!("{}.constant{buffer}", self.symbol);
         let element = self.kernel.buffers[buffer].element;
         let ty = Type::Memref(element, Some(values.len() as i64));
         if self.is_new(&name) {
-            let bytes = |value: &Scalar| value.bits().to_le_bytes().into_iter().take(element.bytes());
-            let bytes: Vec<u8> = values.iter().flat_map(bytes).collect();
             let tensor = RankedTensorType::new(&[values.len() as u64], b.ty(stored(element).into()), None);
             let attributes = [
                 ("sym_name", b.string_attribute(&name)),
                 ("sym_visibility", b.string_attribute("private")),
                 ("type", TypeAttribute::new(b.ty(ty)).into()),
-                ("initial_value", DenseElementsAttribute::raw_buffer(tensor.into(), &bytes).into()),
+                ("initial_value", DenseElementsAttribute::raw_buffer(tensor.into(), values.bytes()).into()),
                 ("constant", Attribute::unit(self.context)),
                 b.alignment(Builder::ALIGNMENT),
             ];

@@ -17,9 +17,7 @@ pub fn kernel(kernel: &Kernel) -> Checked {
             Storage::Input { bound: Some(bound), .. } => {
                 top.nat(bound).map(|()| *element == ScalarType::I64)?
             }
-            Storage::Constant(values) => {
-                length.is(values.len() as i64) && values.iter().all(|value| value.ty() == *element)
-            }
+            Storage::Constant(values) => length.is(values.len() as i64) && values.element() == *element,
             Storage::Stack => length.as_constant() >= Some(0),
             _ => true,
         };

@@ -118,10 +118,10 @@ pub(crate) fn unschedule(nest: &Nest, name: &str) -> Nest {
     Nest::plain(loops, nest.body.substitute_indices(&values).at(&position[nest.loops.len()..]))
 }
 
-/// Whether the term is a literal, or an array of constants.
+/// Whether the term is a literal, a table, or an array of constants.
 pub(crate) fn is_constant(term: &Term) -> bool {
     term.as_literal().is_some()
-        || matches!(term.as_prim(), Some((Prim::Array, parts)) if parts.iter().all(is_constant))
+        || matches!(term.as_prim(), Some((Prim::Array | Prim::Table(_), parts)) if parts.iter().all(is_constant))
 }
 
 /// Whether the term is a loop that needs all of an array to give any of it.

@@ -14,6 +14,7 @@ mod primitives;
 mod scope;
 mod sizes;
 mod statics;
+mod table;
 mod ty;
 mod unify;
 

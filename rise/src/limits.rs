@@ -2,7 +2,7 @@
 
 use crate::{Atom, Diagnostic, Nat, Span, Symbol};
 
-pub const FILE_BYTES: u64 = 64 << 20;
+pub const FILE_BYTES: u64 = 512 << 20;
 /// Levels of nesting in the source. Each `let` and each operator of a chain is one.
 pub const SOURCE_DEPTH: usize = 10_000;
 /// Levels of nesting while definitions are inlined.

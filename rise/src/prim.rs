@@ -1,6 +1,6 @@
 //! The primitives. A term applies one to all of its arguments at once; sizes are part of it.
 
-use crate::{Layout, Nat, Op, Type};
+use crate::{Layout, Nat, Op, Table, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Prim {
@@ -18,6 +18,8 @@ pub enum Prim {
     Snd,
     /// One or more elements.
     Array,
+    /// A packed constant array, with no arguments.
+    Table(Table),
     /// `[xs, i]`, where `i` is an `Idx` of the right size or an index expression. Out of range, the
     /// result is unspecified: that happens only where a tile overhangs, and the value is dropped.
     Index,
@@ -197,6 +199,7 @@ impl Prim {
             (Fst, [pair]) => pair.as_tuple()?.0.clone(),
             (Snd, [pair]) => pair.as_tuple()?.1.clone(),
             (Array, [first, ..]) => Type::array(args.len() as i64, (*first).clone()),
+            (Table(table), []) => table.ty(),
             (Index, [xs, _]) => xs.as_array()?.1.clone(),
             (ClampIdx(n), [_]) => Type::Idx(n.clone()),
             (Map(_), [f, xs]) => Type::array(xs.as_array()?.0, f.as_function()?.1.clone()),

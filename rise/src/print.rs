@@ -9,7 +9,7 @@ use pretty::RcDoc;
 
 use crate::elaborate::parameter_types;
 use crate::syntax::Number;
-use crate::{Nat, Node, Op, Prim, Program, Scalar, ScalarType, Term, Type};
+use crate::{Nat, Node, Op, Prim, Program, Scalar, ScalarType, Table, Term, Type};
 use names::Names;
 
 const WIDTH: usize = 100;
@@ -42,6 +42,11 @@ impl fmt::Display for Program {
             text(format!("{name}: {}", printer.ty(&param.ty)))
         });
         let params = bracketed("(", params.collect(), ")");
+        for (var, table) in self.tables() {
+            let (name, data) = (printer.names.declare_free(&var.symbol), table.to_base64());
+            writeln!(f, "def {name} = fromBase64({}, {:?}, \"{data}\")\n", table.element(), table.shape())?;
+            printer.tables.push((table, name));
+        }
         let mut signature = text(format!("def {}{sizes}", names::identifier(&self.name)))
             .append(params)
             .append(format!(": {}", printer.ty(self.body.ty())));
@@ -74,6 +79,8 @@ impl fmt::Display for Term {
 #[derive(Default)]
 struct Printer {
     names: Names,
+    /// The definitions that stand for tables.
+    tables: Vec<(Table, String)>,
 }
 
 impl Printer {
@@ -120,6 +127,10 @@ impl Printer {
                 (function.append(bracketed("(", vec![self.term(arg, Level::Open)], ")")), Level::Atom)
             }
             (Prim::Pair, _) => (bracketed("(", self.each(args), ")"), Level::Atom),
+            (Prim::Table(table), _) => {
+                let defined = self.tables.iter().find(|(own, _)| own == table);
+                (text(defined.map_or(table.name(), |(_, name)| name)), Level::Atom)
+            }
             (Prim::Array, _) => {
                 let flat = args.iter().all(|element| element.as_literal().is_some());
                 let gap = text(",").append(if flat { Doc::softline() } else { Doc::line() });

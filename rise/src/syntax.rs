@@ -49,6 +49,7 @@ pub enum Form {
     Name(String),
     Number(Number),
     Bool(bool),
+    Text(String),
     Unary(Op, Box<Expr>),
     Binary(Operator, Box<[Expr; 2]>),
     Call(Box<Expr>, Vec<Expr>),

@@ -70,7 +70,7 @@ impl<'p> Checker<'p> {
             let types: Vec<String> = types.iter().map(ToString::to_string).collect();
             return Err(format!("it does not take ({})", types.join(", ")));
         };
-        if !self.has_empty_rows(prim, types[0], stored) {
+        if !types.first().is_some_and(|source| self.has_empty_rows(prim, source, stored)) {
             self.same(&result, stored).map_err(|cause| format!("its stored type is wrong: {cause}"))?;
         }
         self.ty(stored)?;

@@ -85,6 +85,9 @@ impl<'m> Strategy<'m> {
     pub fn apply(&self, program: &Program, settings: &Settings) -> Result<Scheduled, Diagnostic> {
         program.check_sizes(&settings.sizes).map_err(Diagnostic::new)?;
         rewrite::check_laws(program)?;
+        // To schedules and the cost model, a table is an array in memory like any input.
+        let tables = program.tables();
+        let program = &program.taking_tables(&tables);
         let plan = self.plan(program, settings)?;
 
         let context = Context::new(program, settings.floats, &settings.sizes);
@@ -98,7 +101,7 @@ impl<'m> Strategy<'m> {
         let finished =
             rewrite::schedule::finish(&fixed.body, &Context::new(&fixed, settings.floats, &Sizes::new()));
         Ok(Scheduled {
-            program: checked(&fixed.with_body(finished), settings, "finishing")?,
+            program: checked(&fixed.with_body(finished), settings, "finishing")?.holding_tables(&tables),
             loops: render(&outline(&fixed.body)),
             strategy: self.written_out(&runner.chosen),
             trace: runner.trace,
@@ -109,10 +112,11 @@ impl<'m> Strategy<'m> {
     /// Different strategy expressions for a program, the likeliest to be fastest first. That one is what `auto`
     /// chooses with this strategy's rules, and each takes as long to find.
     pub fn candidates(&self, program: &Program, settings: &Settings) -> impl Iterator<Item = String> {
-        let (context, mut seen) = (Context::new(program, settings.floats, &settings.sizes), HashSet::new());
+        let program = program.taking_tables(&program.tables());
+        let (context, mut seen) = (Context::new(&program, settings.floats, &settings.sizes), HashSet::new());
         let each = auto::Taste::all().into_iter();
         each.map(move |taste| {
-            auto::schedule(&program.body, program, settings, &self.rules, &context, taste).text()
+            auto::schedule(&program.body, &program, settings, &self.rules, &context, taste).text()
         })
         .filter(move |text| seen.insert(text.clone()))
     }

@@ -14,4 +14,5 @@ mod report;
 mod run;
 mod sandbox;
 mod schedules;
+mod tables;
 mod tune;

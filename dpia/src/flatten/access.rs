@@ -125,7 +125,8 @@ impl Flattener {
         let offset = element.offset(scope);
         let load = match (&buffer.storage, offset.as_constant()) {
             (Storage::Constant(values), Some(offset)) => {
-                values.get(offset as usize).map_or(zero.clone(), |x| Expr::Literal(*x))
+                let position = usize::try_from(offset).ok().filter(|position| *position < values.len());
+                position.map_or(zero.clone(), |position| Expr::Literal(values.get(position)))
             }
             _ => Expr::Load { buffer: element.array.buffer, offset, element: buffer.element },
         };

@@ -26,10 +26,17 @@ fn scalars_arrive_by_value() {
 fn constants_of_every_type_can_be_read() {
     let mut draft = Draft::new();
     let out = draft.buffer(Storage::Output, I32, 39);
-    draft.buffer(Storage::Constant(Vec::new()), I32, 0);
+    draft.buffer(Storage::Constant(rise::Table::of_scalars(I32, vec![0], &[])), I32, 0);
     for (row, ty) in (0..).zip(ScalarType::ALL) {
-        let table =
-            draft.buffer(Storage::Constant([1, 0, 1].map(|x| Scalar::from_integer(ty, x)).into()), ty, 3);
+        let table = draft.buffer(
+            Storage::Constant(rise::Table::of_scalars(
+                ty,
+                vec![3],
+                &[1, 0, 1].map(|x| Scalar::from_integer(ty, x)),
+            )),
+            ty,
+            3,
+        );
         draft.push(vector(3, |i| vec![out.set(i + 3 * row, op(Op::Cast(I32), [table.at(i)]))]));
     }
     let result = Memory::filled(I32, 39, 7);

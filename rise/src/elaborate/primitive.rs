@@ -56,6 +56,7 @@ impl<'a> Elaborator<'a> {
         let args = args.iter().map(|arg| self.eval(arg, env)).collect::<Elaborated<Vec<_>>>()?;
         let (place, mut loops) = (env.place(span), Vec::new());
         let prim = match primitive {
+            Primitive::Core(Prim::Table(table)) => return Ok(Tree::leaf(table.clone().term())),
             Primitive::Core(prim) => sized(prim, env, span)?,
             Primitive::Loops(prim, extents) => {
                 loops = extents.iter().map(|n| env.size(n, span)).collect::<Elaborated<_>>()?;

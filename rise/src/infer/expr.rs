@@ -36,6 +36,10 @@ impl Checker<'_> {
             }
             Form::Bool(value) => self.splat(Code::Bool(*value), ScalarType::Bool, expected, span),
             Form::Name(name) => return self.name(name, expr, expected),
+            Form::Text(_) => {
+                let error = Diagnostic::new("expected a value, found a string").at(span);
+                return Err(error.note("only `import` and `fromBase64` take one"));
+            }
             Form::Number(_) => unreachable!("numbers are handled above"),
             Form::Call(head, args) => self.call(head, args, None, span)?,
             Form::Unary(op, operand) => self.operator(*op, std::slice::from_ref(operand), span)?,

@@ -11,6 +11,7 @@ use crate::{Diagnostic, Grouping, Layout, Mode, Nat, Prim, Schedule, Span, Step,
 pub fn usage(name: &str, span: &Span) -> Diagnostic {
     let arguments = match name {
         "nest" => "[schedules], [layout], fun(i: Idx[m], ... => body)",
+        "fromBase64" => "scalarType, [lengths], \"text\"",
         "update" => "xs, [positions], value",
         _ => "schedule, z, fun(i: Idx[n], acc => step)",
     };
@@ -34,7 +35,8 @@ impl Checker<'_> {
             ("update", [array, _, value, ..]) if !list(1)?.is_empty() => {
                 (3, self.update(array, list(1)?, value, span)?)
             }
-            ("nest" | "update", _) | (_, []) => return Err(usage(name, span)),
+            ("fromBase64", [element, _, data, ..]) => (3, self.table(element, list(1)?, data, span)?),
+            ("nest" | "update" | "fromBase64", _) | (_, []) => return Err(usage(name, span)),
             (_, [first, ..]) => (1, self.fold(name, schedule(first)?, span)?),
         };
         args.drain(..taken);

@@ -28,7 +28,7 @@ const FUNCTIONS: &str = "map mapSeq mapPar mapVec mapUnroll generate reduce redu
     while reduceByIndex zip unzip fst snd split join transpose reverse take drop concat slide padClamp \
     padConst cast bitcast clampIdx fromIndex toMem toMemIn asVector asScalar vectorFromScalar \
     circularBuffer rotateValues stream prefetch associative associativeCommutative";
-const SPECIAL_FORMS: &str = "nest fold foldSeq foldAll foldAllSeq update";
+const SPECIAL_FORMS: &str = "nest fold foldSeq foldAll foldAllSeq fromBase64 update";
 
 static BUILTINS: LazyLock<HashMap<String, Builtin>> = LazyLock::new(|| {
     use AddressSpace::*;

@@ -1,16 +1,19 @@
 //! Evaluation of terms against a stack of bound values: variables, functions, choice and loops.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::{fmt, mem};
 
 use super::value::{Closure, Value};
 use super::{arrays, memory};
 use crate::prim::nest_source;
-use crate::{Layout, Nat, Node, Op, Prim, Scalar, ScalarType, Symbol, Term, Type};
+use crate::{Layout, Nat, Node, Op, Prim, Scalar, ScalarType, Symbol, Table, Term, Type};
 
 pub struct Machine<'t> {
     /// The values of the enclosing binders, the innermost last.
     stack: Vec<Value<'t>>,
+    /// Each table is unpacked once.
+    tables: HashMap<&'t Table, Value<'t>>,
     pub fuel: u64,
 }
 
@@ -36,7 +39,7 @@ enum Function<'t> {
 
 impl<'t> Machine<'t> {
     pub fn new(fuel: u64) -> Self {
-        Self { stack: Vec::new(), fuel }
+        Self { stack: Vec::new(), tables: HashMap::new(), fuel }
     }
 
     /// The value of a closed term applied to `arguments`.
@@ -178,6 +181,13 @@ impl<'t> Machine<'t> {
                     }
                 }
                 Ok(dest)
+            }
+            (Prim::Table(table), _) => {
+                if !self.tables.contains_key(table) {
+                    self.reserve(ty)?;
+                    self.tables.insert(table, Value::load(ty, std::slice::from_ref(&**table), 0));
+                }
+                Ok(self.tables[table].clone())
             }
             (Prim::Nest(schedules, layout), [f]) => self.nest(ty, schedules.len(), layout, f),
             _ => {

@@ -74,7 +74,7 @@ pub fn spelling(prim: &Prim, size: &impl Fn(&Nat) -> String) -> (String, Vec<Str
         Prim::Window { slots, reuse: Reuse::Rotate } => ("rotateValues", &[slots]),
         Prim::Stream => ("stream", &[]),
         Prim::Prefetch => ("prefetch", &[]),
-        Prim::If | Prim::Let | Prim::Apply | Prim::Pair | Prim::Array | Prim::Index => {
+        Prim::If | Prim::Let | Prim::Apply | Prim::Pair | Prim::Array | Prim::Table(_) | Prim::Index => {
             unreachable!("{prim:?} has syntax of its own")
         }
     };

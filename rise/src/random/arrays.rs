@@ -67,9 +67,12 @@ impl Generator {
     pub fn listed(&mut self, ty: &Type) -> Option<Term> {
         let (length, element) = parts(ty)?;
         let count = length.as_constant().filter(|count| (1..=5).contains(count))?;
-        Some(
-            self.deeper(|g| Term::prim(Prim::Array, (0..count).map(|_| g.term(element)).collect::<Vec<_>>())),
-        )
+        let listed =
+            self.deeper(|g| Term::prim(Prim::Array, (0..count).map(|_| g.term(element)).collect::<Vec<_>>()));
+        let Some(scalar) = element.as_scalar().filter(|_| count != 3) else { return Some(listed) };
+        let values: Vec<_> =
+            (0..count).rev().map(|i| crate::Scalar::from_integer(scalar, i.into())).collect();
+        Some(crate::Table::of_scalars(scalar, vec![values.len()], &values).term())
     }
 
     /// A `zip` or an `unzip`.

@@ -62,7 +62,7 @@ macro_rules! kinds {
 }
 
 kinds! { Prim:
-    Op(_), If, Let, Apply, Pair, Fst, Snd, Array, Index, Update, ClampIdx(_),
+    Op(_), If, Let, Apply, Pair, Fst, Snd, Array, Table(_), Index, Update, ClampIdx(_),
     Map(None), Map(Some(Mode::Sequential)), Map(Some(Mode::Unrolled)), Map(Some(Mode::Vector)),
     Map(Some(Mode::Parallel)), Generate(_), Reduce(Grouping::Free), Reduce(Grouping::Left),
     Scan(Grouping::Free), Scan(Grouping::Left), Iterate(_), While, ReduceByIndex,

@@ -16,7 +16,7 @@ pub struct Strategy {
 pub fn node(form: Form, span: Span) -> Parsed<Expr> {
     let deepest = |parts: &[Expr]| parts.iter().map(|part| part.depth).max().unwrap_or(0);
     let depth = 1 + match &form {
-        Form::Name(_) | Form::Number(_) | Form::Bool(_) => 0,
+        Form::Name(_) | Form::Number(_) | Form::Bool(_) | Form::Text(_) => 0,
         Form::Unary(_, inner) | Form::Hash(inner) => inner.depth,
         Form::Binary(_, parts) | Form::Pair(parts) | Form::Fun(parts) => deepest(&**parts),
         Form::Ascribe(parts) | Form::Sides(parts) => deepest(&**parts),

@@ -7,7 +7,7 @@ use crate::{Diagnostic, Span};
 
 /// A phrase, a terminal whose being expected calls for it, and the terminals that it stands for.
 const PHRASES: [(&str, &str, &str); 5] = [
-    ("an expression", "fun", "fun depFun let if name number true false # ( [ - !"),
+    ("an expression", "fun", "fun depFun let if name number string true false # ( [ - !"),
     ("a strategy", "number", "name number ( [ - ?"),
     ("an operator", "|>", "-> |> >> || && == != < <= > >= + - * / % ( ["),
     ("an operator", "<+", "; <+ @ || : + - * / ( ["),

@@ -66,7 +66,7 @@ pub(super) fn fold_tables(term: &Term, context: &Context) -> Option<Term> {
         if let Some((var, value, body)) = term.as_let().filter(|(var, ..)| var.ty.holds_array())
             && let Some(table) = weights::evaluated(value)
         {
-            let table = weights::written_out(&table.scalars().collect::<Vec<_>>(), table.shape());
+            let table = Term::written_out(&table.scalars().collect::<Vec<_>>(), table.shape());
             return folded(&dissolved(&var, &table, &body, context), context);
         }
         term.map_children(|child, _| folded(child, context))

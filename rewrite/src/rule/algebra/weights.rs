@@ -42,18 +42,11 @@ pub(super) fn evaluated(term: &Term) -> Option<Tensor> {
     program.interpret_within(&Sizes::new(), &[], &mut { FUEL }).ok()?.pop()
 }
 
-/// Row-major values as nested array literals.
-pub(super) fn written_out(values: &[Scalar], shape: &[usize]) -> Term {
-    let Some((rows, rest)) = shape.split_first() else { return Term::literal(values[0]) };
-    let each = values.chunks(values.len() / rows).map(|row| written_out(row, rest));
-    Term::prim(Prim::Array, each.collect::<Vec<_>>())
-}
-
 /// The factor that the table has at `indices`, unless that is always 1.
 pub(super) fn lookup(values: &[Scalar], shape: &[usize], indices: &[Nat]) -> Option<Term> {
     match values.iter().all(|value| *value == values[0]) {
         true => (values[0].to_float() != 1.0).then(|| Term::literal(values[0])),
-        false => Some(written_out(values, shape).at(indices)),
+        false => Some(Term::written_out(values, shape).at(indices)),
     }
 }
 
