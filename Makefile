@@ -4,9 +4,10 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 RISEC := $(TARGET)/release/risec
 LINT_VENV := $(TARGET)/venv/lint
 RACE_VENV := $(TARGET)/venv/race
+POLYBENCH := benches/polybench/polybench.py
 MATMUL := examples/matmul.rise
 
-.PHONY: build demo test check-python bench setup
+.PHONY: build demo test check-python check-polybench bench setup
 
 build: setup
 	cargo build --release --locked
@@ -31,12 +32,18 @@ check-python:
 	$(LINT_VENV)/bin/ruff format --check
 	$(LINT_VENV)/bin/mypy
 
+# Compares the PolyBench kernels, at small sizes, with what MLIR's own tools make of them.
+check-polybench: build
+	@scripts/setup.sh venv $(LINT_VENV) scripts/lint-requirements.txt
+	$(LINT_VENV)/bin/python $(POLYBENCH) --check --peers stock --risec $(RISEC)
+
 # Times the compiler's stages, then its kernels against the peers'. Try RACE="blur conv --peers halide".
 bench: build
 	@scripts/setup.sh venv $(RACE_VENV) benches/race/requirements.txt
 	cargo bench --locked --bench stages
 	$(RACE_VENV)/bin/python benches/pipeline.py --risec $(RISEC)
 	$(RACE_VENV)/bin/python benches/race/race.py --strategy fast --risec $(RISEC) $(RACE)
+	$(RACE_VENV)/bin/python $(POLYBENCH) --risec $(RISEC)
 
 setup:
 	@scripts/setup.sh
