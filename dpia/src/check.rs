@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rise::{Facts, Mode, Nat, Symbol, Type, Var};
+use rise::{Facts, Nat, Symbol, Type, Var};
 
 use crate::{Access, Comm, Error, Exp, PhraseType, Place, Procedure, Result, View};
 
@@ -48,7 +48,7 @@ impl Checker<'_> {
                 self.scalar(value, &var.ty)?;
                 self.with(var, readable(var), body)
             }
-            Comm::For { over, .. } if matches!(over.schedule.mode, Mode::Vector | Mode::Parallel) => {
+            Comm::For { over, .. } if !over.schedule.mode.is_in_order() => {
                 Err(Error(format!("loop `{}` runs out of order but is no parFor", over.name())))
             }
             Comm::For { over, body } => self.with(&over.var, readable(&over.var), body),
@@ -67,6 +67,7 @@ impl Checker<'_> {
                 self.comm(b)
             }
             Comm::Prefetch(place) => self.place(place).map(drop),
+            Comm::Barrier(_) => Ok(()),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rise::Type;
+use rise::{Loop, Type};
 
 use crate::place::Slots;
 use crate::{Comm, Exp, Place, Procedure, View};
@@ -80,6 +80,10 @@ impl fmt::Display for Copied {
     }
 }
 
+pub(crate) fn is_copy(over: &Loop) -> bool {
+    [COPY, COPY_TO_UPDATE].contains(&over.name())
+}
+
 /// The source and the destination of a loop that copies an array.
 pub(crate) fn as_copy(comm: &Comm) -> Option<[Place; 2]> {
     fn first_read(comm: &Comm) -> Option<&Place> {
@@ -89,7 +93,7 @@ pub(crate) fn as_copy(comm: &Comm) -> Option<[Place; 2]> {
         }
     }
     let Comm::ParFor { over, out, body, .. } = comm else { return None };
-    let element = first_read(body).filter(|_| [COPY, COPY_TO_UPDATE].contains(&over.name()))?;
+    let element = first_read(body).filter(|_| is_copy(over))?;
     let depth = element.views.iter().position(|view| *view == View::Index(over.index()))?;
     Some([Place { root: element.root.clone(), views: element.views[..depth].to_vec() }, out.clone()])
 }

@@ -3,7 +3,11 @@
 //! Everything here is scalar. Given the kernel's conditions, every access that is executed is in
 //! bounds, so a back end adds no checks of its own.
 
-use rise::{FloatMode, Mode, Nat, Op, Scalar, ScalarType, Symbol};
+mod uses;
+
+use rise::{FloatMode, Level, Mode, Nat, Op, Scalar, ScalarType, Symbol};
+
+pub(crate) use uses::{Use, move_accesses, visit_uses};
 
 #[derive(Clone, Debug)]
 pub struct Kernel {
@@ -95,6 +99,8 @@ pub enum Stmt {
         per_lane: bool,
         body: Vec<Stmt>,
     },
+    /// Only on a GPU: every thread of the workgroup or the warp comes here, and waits for the others.
+    Barrier(Level),
     /// A hint. Its offset may be out of bounds.
     Prefetch {
         buffer: BufferId,

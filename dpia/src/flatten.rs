@@ -4,8 +4,12 @@
 //! proved to be in range, from the loops and guards around it alone, is clamped or guarded.
 
 mod access;
+mod host;
+mod levels;
 mod loops;
 mod memory;
+mod spaces;
+mod uniform;
 
 use std::collections::{HashMap, HashSet};
 
@@ -20,6 +24,15 @@ const MAX_COMMANDS: usize = 100_000;
 
 impl Procedure {
     pub fn flatten(&self, floats: FloatMode) -> Result<Kernel> {
+        self.flatten_by(floats, |flattener, scope| flattener.comm(&self.body, scope))
+    }
+
+    /// The kernel whose statements `body` makes, once the interface has its buffers.
+    fn flatten_by(
+        &self,
+        floats: FloatMode,
+        body: impl FnOnce(&mut Flattener, &Scope) -> Result<Vec<Stmt>>,
+    ) -> Result<Kernel> {
         let mut flattener = Flattener::default();
         for input in &self.inputs {
             flattener.declare(input, |leaf| Storage::Input {
@@ -31,8 +44,10 @@ impl Procedure {
         for (var, values) in &self.constants {
             flattener.declare(var, |_| Storage::Constant(values.clone()));
         }
-        let body = flattener
-            .comm(&self.body, &Scope { facts: self.source.facts(), lane: None, in_parallel: false })?;
+        let body = body(
+            &mut flattener,
+            &Scope { facts: self.source.facts(), lane: None, in_parallel: false, team: None },
+        )?;
 
         let mut conditions: Vec<Nat> = self.source.conditions.iter().flat_map(|c| c.nonnegatives()).collect();
         conditions
@@ -54,6 +69,8 @@ struct Flattener {
     slots: Slots,
     stack_bytes: i64,
     commands: usize,
+    /// Present while a kernel for a GPU is being made.
+    workgroup: Option<levels::Workgroup>,
 }
 
 #[derive(Clone)]
@@ -71,6 +88,7 @@ struct Scope {
     facts: Facts,
     lane: Option<Lane>,
     in_parallel: bool,
+    team: Option<levels::Team>,
 }
 
 #[derive(Clone)]
@@ -97,13 +115,23 @@ impl Flattener {
             Comm::Seq(parts) => {
                 parts.iter().map(|part| self.comm(part, scope)).collect::<Result<Vec<_>>>()?.concat()
             }
+            Comm::Assign(place, value) if let Some(team) = &scope.team => {
+                self.team_store(place, value, team, scope)
+            }
+            Comm::New { var, space, body } if let Some(team) = &scope.team => {
+                self.team_variable(var, *space, team.level, body, scope)?
+            }
+            Comm::Prefetch(_) if self.workgroup.is_some() => Vec::new(),
             Comm::Assign(place, value) => self.store(place, value, scope),
             Comm::New { var, space, body } => self.local(var, *space, body, scope)?,
             Comm::Let { var, value, body } => self.let_in(var, value, body, scope)?,
             Comm::For { over, body } => self.repeat(over, body, false, scope)?,
             Comm::ParFor { over, out, slot, body } => {
                 self.slots.enter(slot, out, over.index());
-                self.repeat(over, body, true, scope)?
+                match comm.level().filter(|_| self.workgroup.is_some()) {
+                    Some(level) => self.gpu_loop(over, level, body, scope)?,
+                    None => self.repeat(over, body, true, scope)?,
+                }
             }
             Comm::If { condition, then, otherwise } => match self.condition(condition, scope) {
                 (Expr::Literal(known), _) => {
@@ -117,11 +145,22 @@ impl Flattener {
                 let (head, condition) = (self.comm(head, scope)?, self.expr(condition, scope));
                 vec![Stmt::While { head, condition, body: self.comm(body, scope)? }]
             }
+            Comm::Barrier(level) => vec![Stmt::Barrier(*level)],
             Comm::Prefetch(place) => self.prefetch(place, scope).into_iter().collect(),
         })
     }
 
     fn let_in(&mut self, var: &Var, value: &Exp, body: &Comm, scope: &Scope) -> Result<Vec<Stmt>> {
+        let (name, value, scope) = self.named(var, value, scope);
+        let mut body = self.comm(body, &scope)?;
+        if !body.is_empty() {
+            body.insert(0, Stmt::Let { name, value });
+        }
+        Ok(body)
+    }
+
+    /// A name for the variable, its value, and the scope in which it has them.
+    fn named(&mut self, var: &Var, value: &Exp, scope: &Scope) -> (Symbol, Expr, Scope) {
         let name = Symbol::fresh(var.label());
         let mut scope = scope.clone();
         let value = match &var.ty {
@@ -139,11 +178,7 @@ impl Flattener {
             self.varying.insert(name.clone());
         }
         self.variables.insert(var.symbol.clone(), Variable::Value(Expr::Var(name.clone(), value.ty())));
-        let mut body = self.comm(body, &scope)?;
-        if !body.is_empty() {
-            body.insert(0, Stmt::Let { name, value });
-        }
-        Ok(body)
+        (name, value, scope)
     }
 
     /// An index expression in terms of the statements being emitted.

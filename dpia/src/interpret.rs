@@ -3,18 +3,41 @@
 //! A cell that was never written, or is out of range, reads as undefined, and an undefined result is
 //! an error. The iterations of a `parFor` run backwards, so that a hidden dependence shows.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use rise::{Nat, Scalar, ScalarType, Sizes, Symbol, Tensor, Var};
 
+use crate::gpu::Mapped;
+use crate::gpu::races::Watch;
 use crate::place::Slots;
 use crate::{Comm, Error, Exp, Place, Procedure, Result};
+
+impl Mapped {
+    /// Like [`Procedure::interpret`]. A race, a barrier that not all threads reach, and a variable that
+    /// overflows local memory are errors too.
+    pub fn interpret(&self, sizes: &Sizes, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
+        let mut watch = Watch::new(self.limits);
+        watch.declare(&self.procedure.output.symbol, None, 0);
+        self.procedure.interpret_with(sizes, inputs, Some(watch.into()))
+    }
+}
 
 impl Procedure {
     /// Takes one tensor per leaf of the inputs, and gives one per leaf of the output.
     pub fn interpret(&self, sizes: &Sizes, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
+        self.interpret_with(sizes, inputs, None)
+    }
+
+    fn interpret_with(
+        &self,
+        sizes: &Sizes,
+        inputs: &[Tensor],
+        watch: Option<RefCell<Watch>>,
+    ) -> Result<Vec<Tensor>> {
         self.source.check_sizes(sizes).map_err(Error)?;
-        let mut machine = Machine { indices: sizes.clone(), memory: HashMap::new(), slots: Slots::default() };
+        let mut machine =
+            Machine { indices: sizes.clone(), memory: HashMap::new(), slots: Slots::default(), watch };
         let mut given = inputs.iter();
         for input in &self.inputs {
             for leaf in machine.allocate(input)? {
@@ -40,6 +63,7 @@ struct Machine {
     indices: Sizes,
     memory: HashMap<Symbol, Vec<Memory>>,
     slots: Slots,
+    watch: Option<RefCell<Watch>>,
 }
 
 struct Memory {
@@ -52,10 +76,17 @@ impl Machine {
     fn run(&mut self, comm: &Comm) -> Result<()> {
         match comm {
             Comm::Seq(parts) => parts.iter().try_for_each(|part| self.run(part))?,
-            Comm::Assign(place, value) => self.write(place, self.value(value))?,
-            Comm::New { var, body, .. } => {
-                self.allocate(var)?;
+            Comm::Assign(place, value) => {
+                self.tell(|watch| watch.assigning(Some(&self.slots.resolve(place).root.symbol)));
+                self.write(place, self.value(value))?;
+                self.tell(|watch| watch.assigning(None));
+            }
+            Comm::New { var, space, body } => {
+                let bytes: usize =
+                    self.allocate(var)?.iter().map(|leaf| leaf.cells.len() * leaf.element.bytes()).sum();
+                self.tell(|watch| watch.declare(&var.symbol, *space, bytes as i64));
                 self.run(body)?;
+                self.tell(|watch| watch.release(*space, bytes as i64));
             }
             Comm::Let { var, value, body } => {
                 self.set(var, self.value(value))?;
@@ -69,9 +100,13 @@ impl Machine {
             }
             Comm::ParFor { over, out, slot, body } => {
                 self.slots.enter(slot, out, over.index());
-                for index in (0..self.size(over.extent())?).rev() {
-                    self.set(&over.var, Some((index as i64).into()))?;
+                let (level, extent) = (comm.level(), self.size(over.extent())? as i64);
+                self.tell(Watch::start_loop);
+                for index in (0..extent).rev() {
+                    self.set(&over.var, Some(index.into()))?;
+                    level.inspect(|level| self.tell(|watch| watch.enter(*level, index, extent)));
                     self.run(body)?;
+                    level.inspect(|_| self.tell(Watch::leave));
                 }
             }
             // Either branch serves for an undefined condition, whose results are dropped.
@@ -83,9 +118,19 @@ impl Machine {
                     self.run(body)?;
                 }
             }
+            Comm::Barrier(level) => self.tell(|watch| watch.barrier(*level)),
             Comm::Prefetch(_) => {}
         }
-        Ok(())
+        self.watch
+            .as_ref()
+            .and_then(|watch| watch.borrow_mut().fault.take())
+            .map_or(Ok(()), |fault| Err(Error(fault)))
+    }
+
+    fn tell(&self, event: impl FnOnce(&mut Watch)) {
+        if let Some(watch) = &self.watch {
+            event(&mut watch.borrow_mut());
+        }
     }
 
     fn value(&self, exp: &Exp) -> Option<Scalar> {
@@ -97,7 +142,9 @@ impl Machine {
                 let place = self.slots.resolve(place);
                 let at = place.locate(Vec::new());
                 let memory = &self.memory[&place.root.symbol][at.leaf];
-                memory.cells[self.offset(memory, &at.indices)?]?
+                let offset = self.offset(memory, &at.indices)?;
+                self.tell(|watch| watch.touch(&place.root.symbol, [at.leaf, offset], false));
+                memory.cells[offset]?
             }
             Exp::ClampIdx(n, value) => {
                 let last = self.index(n).filter(|n| *n > 0)? - 1;
@@ -118,6 +165,7 @@ impl Machine {
             let offset = self.offset(&self.memory[&place.root.symbol][at.leaf], &at.indices);
             let offset = offset
                 .ok_or_else(|| Error(format!("a write to `{}` is out of range", place.root.label())))?;
+            self.tell(|watch| watch.touch(&place.root.symbol, [at.leaf, offset], true));
             self.memory.entry(place.root.symbol).and_modify(|leaves| leaves[at.leaf].cells[offset] = value);
         }
         Ok(())

@@ -3,7 +3,7 @@
 //! The functional primitives of DPIA are those of RISE's loop form, so a RISE term serves as the
 //! functional phrase that [`crate::translate`] starts from. The imperative ones are here.
 
-use rise::{AddressSpace, Loop, Nat, Op, Prim, Program, Scalar, Term, Type, Var};
+use rise::{AddressSpace, Level, Loop, Nat, Op, Prim, Program, Scalar, Term, Type, Var};
 
 use crate::Place;
 
@@ -94,6 +94,8 @@ pub enum Comm {
         body: Box<Comm>,
     },
     Prefetch(Place),
+    /// The threads of a workgroup or a warp wait for each other, and then see what all of them wrote.
+    Barrier(Level),
 }
 
 impl PhraseType {
@@ -265,7 +267,7 @@ impl Comm {
                 exp.map_places(change);
             }
             Comm::ParFor { out: place, .. } | Comm::Prefetch(place) => change(place),
-            Comm::Seq(_) | Comm::New { .. } | Comm::For { .. } => {}
+            Comm::Seq(_) | Comm::New { .. } | Comm::For { .. } | Comm::Barrier(_) => {}
         }
         self.parts_mut().into_iter().for_each(|part| part.map_places(change));
     }
@@ -281,7 +283,7 @@ impl Comm {
                 vec![body]
             }
             Comm::If { then: a, otherwise: b, .. } | Comm::While { head: a, body: b, .. } => vec![a, b],
-            Comm::Assign(..) | Comm::Prefetch(_) => Vec::new(),
+            Comm::Assign(..) | Comm::Prefetch(_) | Comm::Barrier(_) => Vec::new(),
         }
     }
 
@@ -295,7 +297,7 @@ impl Comm {
                 vec![body]
             }
             Comm::If { then: a, otherwise: b, .. } | Comm::While { head: a, body: b, .. } => vec![a, b],
-            Comm::Assign(..) | Comm::Prefetch(_) => Vec::new(),
+            Comm::Assign(..) | Comm::Prefetch(_) | Comm::Barrier(_) => Vec::new(),
         }
     }
 }

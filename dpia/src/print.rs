@@ -91,6 +91,7 @@ impl Printer {
                 self.block("repeat", head);
                 self.block(&format!("while {}", self.exp(condition)), body);
             }
+            Comm::Barrier(level) => self.line(&format!("barrier[{}]", level.name())),
             Comm::Prefetch(place) => self.line(&format!("prefetch {}", self.place(place))),
         }
     }
@@ -140,6 +141,7 @@ impl Printer {
             Mode::Unrolled => "[unrolled]",
             Mode::Vector => "[vector]",
             Mode::Parallel => "[threads]",
+            Mode::Gpu(level) => &format!("[{}]", level.name()),
         };
         format!("{mode} {} < {}", self.name(&over.var.symbol), self.nat(over.extent()))
     }

@@ -113,7 +113,7 @@ impl Analysis<'_> {
                 self.effects(body, &facts.with_var(&over.var))?
                     .repeated(|read| read.is_in_slot(&out, &over.index()))
             }
-            Comm::Prefetch(_) => Some(Effects::default()),
+            Comm::Prefetch(_) | Comm::Barrier(_) => Some(Effects::default()),
         }
     }
 

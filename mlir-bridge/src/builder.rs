@@ -50,6 +50,8 @@ pub enum Type {
     Index,
     /// A one-dimensional memref, with its length if that is static.
     Memref(ScalarType, Option<i64>),
+    /// One in the local memory of a GPU's workgroup.
+    Local(ScalarType, i64),
 }
 
 pub type Attributes<'a, 'c> = &'a [(&'a str, Attribute<'c>)];
@@ -165,6 +167,10 @@ impl<'c> Builder<'c> {
             Type::Number(ScalarType::F64, 1) => ir::Type::float64(self.context),
             Type::Number(element, 1) => IntegerType::new(self.context, 8 * element.bytes() as u32).into(),
             Type::Number(element, lanes) => ir::Type::vector(&[lanes as u64], self.ty(element.into())),
+            Type::Local(element, length) => {
+                let space = self.enum_attribute("#gpu.address_space<workgroup>");
+                MemRefType::new(self.ty(stored(element).into()), &[length], None, Some(space)).into()
+            }
             Type::Index => ir::Type::index(self.context),
             Type::Memref(element, length) => {
                 let element = self.ty(stored(element).into());
@@ -186,7 +192,7 @@ impl<'c> Builder<'c> {
     }
 
     /// MLIR's C interface has no other way to make a dialect's enumeration.
-    fn enum_attribute(&self, spelling: &str) -> Attribute<'c> {
+    pub fn enum_attribute(&self, spelling: &str) -> Attribute<'c> {
         Attribute::parse(self.context, spelling).expect("the dialect is loaded")
     }
 
@@ -207,7 +213,7 @@ impl<'c> Frame<'c> {
 impl Value {
     pub fn element(self) -> ScalarType {
         match self.ty {
-            Type::Number(element, _) | Type::Memref(element, _) => element,
+            Type::Number(element, _) | Type::Memref(element, _) | Type::Local(element, _) => element,
             Type::Index => ScalarType::I64,
         }
     }

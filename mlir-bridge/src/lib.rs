@@ -9,6 +9,7 @@ mod conditions;
 mod entry;
 mod expression;
 mod function;
+mod gpu;
 mod index;
 mod local;
 mod math;
@@ -29,6 +30,8 @@ use melior::Context;
 use melior::dialect::DialectRegistry;
 use melior::ir::Module;
 use melior::ir::operation::OperationLike;
+
+pub use gpu::emit_gpu;
 
 const DIALECTS: [&str; 8] = ["func", "affine", "scf", "vector", "memref", "arith", "math", "llvm"];
 

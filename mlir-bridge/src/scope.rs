@@ -84,7 +84,9 @@ impl<'a, 'c> Scope<'a, 'c> {
 
     pub fn memref(&self, buffer: BufferId) -> Value {
         match &self.unit.kernel.buffers[buffer].storage {
-            Storage::Constant(values) => self.unit.constant(self.b, buffer, values),
+            Storage::Constant(values) if !self.buffers.contains_key(&buffer) => {
+                self.unit.constant(self.b, buffer, values)
+            }
             _ => self.buffers[&buffer],
         }
     }

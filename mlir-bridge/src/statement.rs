@@ -1,7 +1,7 @@
 //! Statements and sequential control flow.
 
 use dpia::flat::{BufferId, Expr, Stmt};
-use rise::{Mode, Nat, NatOp, Symbol};
+use rise::{Level, Mode, Nat, NatOp, ScalarType, Symbol};
 
 use crate::affine;
 use crate::builder::Value;
@@ -37,11 +37,12 @@ impl Scope<'_, '_> {
                 Stmt::For { index, start, end, mode, body } => match mode {
                     Mode::Sequential | Mode::Unrolled => self.sequential_loop(index, start, end, body),
                     Mode::Vector => self.vector_loop(index, end, body),
-                    Mode::Parallel => self.parallel_loop(index, start, end, body),
+                    Mode::Parallel | Mode::Gpu(_) => self.parallel_loop(index, start, end, body),
                 },
                 Stmt::If { condition, then, otherwise } => self.conditional(condition, then, otherwise),
                 Stmt::While { head, condition, body } => self.while_loop(head, condition, body),
                 Stmt::Local { buffer, per_lane, body } => self.local(*buffer, *per_lane, body),
+                Stmt::Barrier(level) => self.barrier(*level),
                 Stmt::Prefetch { buffer, offset } => self.prefetch(*buffer, offset),
             }
         }
@@ -106,6 +107,16 @@ impl Scope<'_, '_> {
             self.b.when(goes_on, || inner.block(body));
             goes_on
         });
+    }
+
+    fn barrier(&self, level: Level) {
+        const ALL_LANES: i64 = -1;
+        match level {
+            Level::Warp => {
+                self.b.effect("nvvm.bar.warp.sync", &[self.b.integer(ScalarType::I32, ALL_LANES)], &[]);
+            }
+            _ => self.b.effect("gpu.barrier", &[], &[]),
+        }
     }
 
     fn prefetch(&self, buffer: BufferId, offset: &Nat) {

@@ -109,10 +109,11 @@ impl Item {
             }
             Kind::Map(over) | Kind::Fold(over) => {
                 let mode = match over.schedule.mode {
-                    Mode::Sequential => "",
-                    Mode::Unrolled => " unrolled",
-                    Mode::Vector => " vectorised",
-                    Mode::Parallel => " parallel",
+                    Mode::Sequential => "".into(),
+                    Mode::Unrolled => " unrolled".into(),
+                    Mode::Vector => " vectorised".into(),
+                    Mode::Parallel => " parallel".into(),
+                    Mode::Gpu(level) => format!(" {}", level.name()),
                 };
                 let kind = if matches!(self.kind, Kind::Map(_)) { "for" } else { "fold" };
                 let tail = if over.schedule.tail == Tail::Peel { " peeled" } else { "" };

@@ -4,6 +4,7 @@
 mod borders;
 mod bounds;
 mod finish;
+mod gpu;
 mod hints;
 mod hoist;
 mod idle;
@@ -27,6 +28,7 @@ use crate::{Context, Rewritten};
 pub use borders::peel_borders;
 pub(crate) use bounds::unclamped;
 pub use finish::finish;
+pub use gpu::{bind, pipeline, store_in};
 pub use hints::prefetch;
 pub use hoist::compute_root;
 pub use modes::{check_marks, parallel, unroll, vectorize};

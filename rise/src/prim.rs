@@ -1,6 +1,6 @@
 //! The primitives. A term applies one to all of its arguments at once; sizes are part of it.
 
-use crate::{Layout, Nat, Op, Table, Type};
+use crate::{Layout, Level, Nat, Op, Table, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Prim {
@@ -28,7 +28,7 @@ pub enum Prim {
     /// `[integer]`
     ClampIdx(Nat),
 
-    /// `[f, xs]`. A mode makes it `mapSeq`, `mapPar`, `mapVec` or `mapUnroll`.
+    /// `[f, xs]`. A mode makes it `mapSeq`, `mapPar`, `mapVec`, `mapUnroll` or a map over a GPU.
     Map(Option<Mode>),
     /// `[f]`
     Generate(Nat),
@@ -97,6 +97,7 @@ pub enum Mode {
     /// One iteration per lane. The body stays scalar.
     Vector,
     Parallel,
+    Gpu(Level),
 }
 
 /// What becomes of the last tile of a split loop, which may overhang.
@@ -145,6 +146,17 @@ pub enum Reuse {
     Circular,
     /// `rotateValues`: they move down, so that they can live in registers.
     Rotate,
+}
+
+impl Mode {
+    /// Whether each iteration ends before the next begins.
+    pub fn is_in_order(self) -> bool {
+        matches!(self, Mode::Sequential | Mode::Unrolled)
+    }
+
+    pub fn level(self) -> Option<Level> {
+        if let Mode::Gpu(level) = self { Some(level) } else { None }
+    }
 }
 
 impl Laws {

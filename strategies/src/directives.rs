@@ -2,7 +2,7 @@
 
 use rewrite::schedule::Overhang;
 use rewrite::{Context, Rewritten, schedule};
-use rise::{Reuse, Term, Var};
+use rise::{AddressSpace, Level, Reuse, Term, Var};
 
 use crate::plan::Arguments;
 
@@ -61,6 +61,9 @@ pub(crate) static DIRECTIVES: &[Directive] = &[
     Directive { name: "vectorize", params: &[Here], rule: |c| c.on_name(schedule::vectorize) },
     Directive { name: "unroll", params: &[Loop], rule: |c| c.on_name(schedule::unroll) },
     Directive { name: "unroll", params: &[Here], rule: |c| c.on_name(schedule::unroll) },
+    Directive { name: "bind", params: &[Loop, Word(&["grid", "workgroup", "warp", "thread"])], rule: bind },
+    Directive { name: "storeIn", params: &[Stage, Word(&["global", "local", "private"])], rule: store_in },
+    Directive { name: "pipeline", params: &[Stage], rule: |c| c.on_name(schedule::pipeline) },
     Directive { name: "rfactor", params: &[Loop], rule: |c| c.on_name(schedule::rfactor) },
     Directive {
         name: "selectByLane",
@@ -150,6 +153,20 @@ fn split(call: &Call) -> Rewritten {
         _ => Overhang::Mask,
     };
     schedule::split(call.term, call.name(0), call.arguments.numbers[0], tail, call.context)
+}
+
+fn bind(call: &Call) -> Rewritten {
+    let level = call.arguments.word.and_then(Level::named).expect("the word is a level");
+    schedule::bind(call.term, call.name(0), level, call.context)
+}
+
+fn store_in(call: &Call) -> Rewritten {
+    let space = match call.arguments.word {
+        Some("local") => AddressSpace::Local,
+        Some("private") => AddressSpace::Private,
+        _ => AddressSpace::Global,
+    };
+    schedule::store_in(call.term, call.name(0), space, call.context)
 }
 
 fn cache_read(call: &Call) -> Rewritten {

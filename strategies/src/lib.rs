@@ -22,7 +22,7 @@ use rewrite::{Context, Rule};
 use rise::{Diagnostic, FloatMode, Module, Program, Sizes, StrategyExpr, StrategyForm, Var};
 
 use elevate::Stop;
-pub use machine::Machine;
+pub use machine::{Gpu, Machine};
 use resolve::Resolver;
 use run::Runner;
 

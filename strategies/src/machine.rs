@@ -8,11 +8,26 @@ pub struct Machine {
     /// The bytes of data cache that one core can use, nearest first.
     pub caches: [usize; 3],
     pub cores: usize,
+    /// The GPU that runs the kernel instead, if one does.
+    pub gpu: Option<Gpu>,
+}
+
+/// A GPU, as far as schedules depend on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gpu {
+    /// The local memory of one workgroup.
+    pub local_bytes: usize,
 }
 
 impl Default for Machine {
     fn default() -> Self {
-        Self { vector_bytes: 32, vector_registers: 16, caches: [32 << 10, 256 << 10, 16 << 20], cores: 8 }
+        Self {
+            vector_bytes: 32,
+            vector_registers: 16,
+            caches: [32 << 10, 256 << 10, 16 << 20],
+            cores: 8,
+            gpu: None,
+        }
     }
 }
 

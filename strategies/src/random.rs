@@ -84,7 +84,12 @@ impl Case {
             if work(&items, &self.sizes) > MAX_WORK || term.size() > MAX_NODES {
                 break;
             }
-            let scene = arguments::Scene { items: &items, inputs: &self.program.params, context: &context };
+            let scene = arguments::Scene {
+                items: &items,
+                inputs: &self.program.params,
+                context: &context,
+                on_gpu: self.settings.machine.gpu.is_some(),
+            };
             let Some((form, text)) = scene.draw(&mut self.rng) else { break };
             self.steps.push(Step { form, text, refusal: None });
             let step = self.steps.last_mut().expect("a step was just added");

@@ -96,8 +96,13 @@ fn it_chooses_what_an_expert_would() {
 
 #[test]
 fn its_choice_gives_the_same_program_when_fed_back() {
-    let wide =
-        Machine { vector_bytes: 64, vector_registers: 32, caches: [48 << 10, 1 << 20, 32 << 20], cores: 2 };
+    let wide = Machine {
+        vector_bytes: 64,
+        vector_registers: 32,
+        caches: [48 << 10, 1 << 20, 32 << 20],
+        cores: 2,
+        ..Machine::default()
+    };
     for (case, machine) in cases().into_iter().zip([Machine::default(), wide].into_iter().cycle()) {
         let settings = case.settings(machine);
         let apply = |text: &str| {

@@ -177,7 +177,7 @@ fn index_expr(value: Nat) -> Expr {
     value.as_constant().map_or(Expr::Index(value), |constant| Expr::Literal(constant.into()))
 }
 
-fn all_hold(guard: &[Nat]) -> Expr {
+pub(super) fn all_hold(guard: &[Nat]) -> Expr {
     let each = guard.iter().cloned().map(Expr::NotNegative);
     each.reduce(|all, next| Expr::Op(Op::BitAnd, vec![all, next])).unwrap_or(Expr::Literal(true.into()))
 }

@@ -4,7 +4,7 @@
 //! cropped tiles, borders and triangles. Where the bounds differ between the lanes of a vector, the loop
 //! covers them all, or each lane counts for itself.
 
-use rise::{Atom, Loop, Mode, Nat, NatOp, ScalarType, Symbol};
+use rise::{Atom, Level, Loop, Mode, Nat, NatOp, ScalarType, Symbol};
 
 use super::{Flattener, Lane, Scope};
 use crate::flat::{Buffer, Expr, Stmt, Storage};
@@ -57,10 +57,14 @@ impl Flattener {
                     copies.concat()
                 })
             }
-            Mode::Parallel if scope.lane.is_none() && !scope.in_parallel => {
+            Mode::Parallel | Mode::Gpu(Level::Grid | Level::Workgroup)
+                if scope.lane.is_none() && !scope.in_parallel =>
+            {
                 self.narrowed(over, Mode::Parallel, whole, body, scope)
             }
-            Mode::Parallel | Mode::Sequential => self.narrowed(over, Mode::Sequential, whole, body, scope),
+            Mode::Parallel | Mode::Gpu(_) | Mode::Sequential => {
+                self.narrowed(over, Mode::Sequential, whole, body, scope)
+            }
         }
     }
 

@@ -88,14 +88,14 @@ impl Flattener {
         fits
     }
 
-    fn buffer(&mut self, var: &Var, leaf: &Leaf, length: Nat, storage: Storage) -> BufferId {
+    pub(super) fn buffer(&mut self, var: &Var, leaf: &Leaf, length: Nat, storage: Storage) -> BufferId {
         self.buffers.push(Buffer { name: var.label().into(), element: leaf.element, length, storage });
         self.buffers.len() - 1
     }
 }
 
 /// The row-major strides and the length, with each level of the array grown by `pad`.
-fn strides(shape: &[Nat], pad: impl Fn(Nat) -> Nat) -> (Vec<Nat>, Nat) {
+pub(super) fn strides(shape: &[Nat], pad: impl Fn(Nat) -> Nat) -> (Vec<Nat>, Nat) {
     let (mut strides, mut length) = (Vec::new(), Nat::from(1));
     for extent in shape.iter().rev() {
         strides.insert(0, length.clone());

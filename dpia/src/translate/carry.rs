@@ -33,7 +33,7 @@ impl Translator {
         k: Continuation<Exp>,
     ) -> Result<Comm> {
         let over = &fold.over;
-        if matches!(over.schedule.mode, Mode::Vector | Mode::Parallel) {
+        if !over.schedule.mode.is_in_order() {
             return Err(Error(format!(
                 "the steps of fold `{}` depend on each other: it can only run in order",
                 over.name()

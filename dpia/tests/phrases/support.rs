@@ -96,7 +96,9 @@ impl Run {
                     tests += 1 + self.block(if holds { then } else { otherwise });
                 }
                 Stmt::Local { body, .. } => tests += self.block(body),
-                Stmt::While { .. } | Stmt::Prefetch { .. } => panic!("no test counts {stmt:?}"),
+                Stmt::While { .. } | Stmt::Prefetch { .. } | Stmt::Barrier(_) => {
+                    panic!("no test counts {stmt:?}")
+                }
             }
         }
         tests

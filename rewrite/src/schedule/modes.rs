@@ -1,6 +1,6 @@
 //! Marking how a loop runs. A mark does not change what the loop computes.
 
-use rise::{Fold, Loop, Mode, Nest, Prim, Term};
+use rise::{Fold, Level, Loop, Mode, Nest, Prim, Term};
 
 use super::{Site, map_loops, partials};
 use crate::{Context, Rewritten, refuse};
@@ -22,15 +22,17 @@ pub fn unroll(term: &Term, name: &str, context: &Context) -> Rewritten {
     mark(term, name, Mode::Unrolled, context)
 }
 
-fn mark(term: &Term, name: &str, mode: Mode, context: &Context) -> Rewritten {
+pub(super) fn mark(term: &Term, name: &str, mode: Mode, context: &Context) -> Rewritten {
     map_loops(term, name, context, &mut |mut site, context| {
         let (extent, old) = (site.over().extent(), site.over().schedule.mode);
         if old != Mode::Sequential && old != mode {
             refuse!("`{name}` is already {}", adjective(old));
         }
         let length = context.known(extent);
+        let is_tree = mode == Mode::Gpu(Level::Thread) && matches!(site, Site::Fold(_));
         match (mode, length) {
-            (Mode::Parallel, _) | (_, Some(..=MAX_EXPANDED)) => {}
+            (Mode::Parallel | Mode::Gpu(_), _) if !is_tree => {}
+            (_, Some(..=MAX_EXPANDED)) => {}
             (_, Some(length)) => {
                 refuse!("`{name}` has {length} iterations, and the limit is {MAX_EXPANDED}: split it first")
             }
@@ -39,15 +41,17 @@ fn mark(term: &Term, name: &str, mode: Mode, context: &Context) -> Rewritten {
             }
         }
         match (site, mode) {
-            (Site::Fold(fold), Mode::Parallel) if fold.keeps_all => {
+            (Site::Fold(fold), Mode::Vector | Mode::Gpu(Level::Thread)) => {
+                partials::as_tree(&fold, length.unwrap_or(0), mode, context)
+            }
+            (Site::Fold(fold), Mode::Parallel | Mode::Gpu(_)) if fold.keeps_all => {
                 refuse!(
                     "each step of scan `{name}` needs the one before: `blockScan({name}, n)` makes it a map"
                 )
             }
-            (Site::Fold(_), Mode::Parallel) => {
+            (Site::Fold(_), Mode::Parallel | Mode::Gpu(_)) => {
                 refuse!("each step of fold `{name}` needs the one before: `rfactor({name})` makes it a map")
             }
-            (Site::Fold(fold), Mode::Vector) => partials::as_tree(&fold, length.unwrap_or(0), context),
             (unmarked, _) => {
                 site = unmarked;
                 site.over_mut().schedule.mode = mode;
@@ -82,10 +86,8 @@ fn check_nesting(term: &Term, outer: Option<&Loop>) -> Rewritten<()> {
         };
     };
     let mut outer = outer;
-    for over in nest.loops.iter().filter(|over| matches!(over.schedule.mode, Mode::Vector | Mode::Parallel)) {
-        if let Some(outer) =
-            outer.filter(|outer| (outer.schedule.mode, over.schedule.mode) != (Mode::Parallel, Mode::Vector))
-        {
+    for over in nest.loops.iter().filter(|over| !over.schedule.mode.is_in_order()) {
+        if let Some(outer) = outer.filter(|outer| !holds(outer.schedule.mode, over.schedule.mode)) {
             let [inside, around] =
                 [over, outer].map(|each| format!("{} loop `{}`", adjective(each.schedule.mode), each.name()));
             refuse!("{inside} would be inside {around}");
@@ -95,11 +97,19 @@ fn check_nesting(term: &Term, outer: Option<&Loop>) -> Rewritten<()> {
     check_nesting(&nest.body, outer)
 }
 
+fn holds(outer: Mode, inner: Mode) -> bool {
+    match (outer, inner) {
+        (Mode::Gpu(outer), Mode::Gpu(inner)) => outer.holds(inner),
+        _ => outer != Mode::Vector && inner == Mode::Vector,
+    }
+}
+
 pub(super) fn adjective(mode: Mode) -> &'static str {
     match mode {
         Mode::Sequential => "sequential",
         Mode::Unrolled => "unrolled",
         Mode::Vector => "vectorised",
         Mode::Parallel => "parallel",
+        Mode::Gpu(level) => ["grid-level", "workgroup-level", "warp-level", "thread-level"][level as usize],
     }
 }

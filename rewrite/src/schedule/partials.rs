@@ -40,7 +40,8 @@ pub fn rfactor(term: &Term, name: &str, context: &Context) -> Rewritten {
 }
 
 /// A fold of `length` steps as a vector of its operands, which are combined in a few steps on vectors.
-pub(super) fn as_tree(fold: &Fold, length: i64, context: &Context) -> Rewritten {
+/// Their lanes run in `mode`, which may also be the threads of a workgroup.
+pub(super) fn as_tree(fold: &Fold, length: i64, mode: Mode, context: &Context) -> Rewritten {
     let (name, operator) = (fold.over.name(), Operator::associative(fold, context)?);
     if fold.acc.ty.holds_array() {
         refuse!("fold `{name}` carries an array: vectorise a loop over that instead");
@@ -49,7 +50,7 @@ pub(super) fn as_tree(fold: &Fold, length: i64, context: &Context) -> Rewritten 
         refuse!("the extent of scan `{name}` is not a literal: split it first");
     }
     let whole = Regrouping::with(fold, operator, |parts| {
-        let (tree, start) = (Tree { parts: &parts, name }, parts.fold.init.clone());
+        let (tree, start) = (Tree { parts: &parts, name, mode }, parts.fold.init.clone());
         let operand = parts.alone(&mut |extent| Loop::new(name, extent))?;
         let operands =
             tree.lanes(length, |i| operand.substitute_indices(&[(fold.over.var.symbol.clone(), i)]));
@@ -75,6 +76,7 @@ pub(super) fn as_tree(fold: &Fold, length: i64, context: &Context) -> Rewritten 
 struct Tree<'a> {
     parts: &'a Regrouping,
     name: &'a str,
+    mode: Mode,
 }
 
 impl Tree<'_> {
@@ -114,8 +116,12 @@ impl Tree<'_> {
                 return self.lanes(length, |i| self.absorb(self.parts.fold.init.clone(), vector.at(&[i])));
             }
             // A rotation is one shuffle, where a shift would be a load that has to be masked.
-            let rotated = self.lanes(length, |i| vector.at(&[(i + (length - reach)) % length]));
-            bind("_earlier", to_mem(rotated), |earlier| {
+            let earlier = |i: Nat| vector.at(&[(i + (length - reach)) % length]);
+            let rotated = match self.mode {
+                Mode::Vector => to_mem(self.lanes(length, earlier)),
+                _ => tabulate(Loop::new(self.name, length), earlier),
+            };
+            bind("_earlier", rotated, |earlier| {
                 let next = self.lanes(length, |i| {
                     let [earlier, own] = [&earlier, &vector].map(|lanes| lanes.at(std::slice::from_ref(&i)));
                     Term::if_else(Term::guard(&[i - reach]), self.combine(earlier, own.clone()), own)
@@ -126,7 +132,7 @@ impl Tree<'_> {
     }
 
     fn lanes(&self, length: i64, element: impl FnOnce(Nat) -> Term) -> Term {
-        tabulate(Loop::new(self.name, length).in_mode(Mode::Vector), element)
+        tabulate(Loop::new(self.name, length).in_mode(self.mode), element)
     }
 
     fn combine(&self, a: Term, b: Term) -> Term {

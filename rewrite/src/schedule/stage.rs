@@ -223,7 +223,7 @@ fn writer(term: &Term) -> Option<Nest> {
 }
 
 /// A copy of `source` by loops like those of `model`. `outer` holds the nests around this one.
-fn copy_like(model: &Nest, source: &Term, mut outer: Vec<Nest>) -> Term {
+pub(super) fn copy_like(model: &Nest, source: &Term, mut outer: Vec<Nest>) -> Term {
     let nest = Nest { loops: model.loops.iter().map(Loop::copy).collect(), ..model.clone() };
     outer.push(nest.clone());
     let body = match writer(&model.body) {

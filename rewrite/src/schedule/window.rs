@@ -15,7 +15,7 @@ use crate::{Context, Rewritten, refuse};
 /// Computes a stage in loop `at`, each row only when an iteration first needs it.
 pub fn slide_at(term: &Term, name: &str, at: &str, reuse: Reuse, context: &Context) -> Rewritten {
     move_into(term, name, at, context, &|var, producer, over, body, context| {
-        if matches!(over.schedule.mode, Mode::Vector | Mode::Parallel) {
+        if !over.schedule.mode.is_in_order() {
             refuse!("the iterations of `{at}` do not run one after another");
         }
         let mut spans = spans(var, producer, body, context);

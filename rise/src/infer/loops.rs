@@ -6,7 +6,7 @@ use super::{Checked, Checker, Goal, Ty};
 use crate::checked::{Code, Primitive};
 use crate::need::{Need, Test};
 use crate::syntax::{Expr, Form};
-use crate::{Diagnostic, Grouping, Layout, Mode, Nat, Prim, Schedule, Span, Step, Tail, limits};
+use crate::{Diagnostic, Grouping, Layout, Level, Mode, Nat, Prim, Schedule, Span, Step, Tail, limits};
 
 pub fn usage(name: &str, span: &Span) -> Diagnostic {
     let arguments = match name {
@@ -144,8 +144,10 @@ fn schedule(expr: &Expr) -> Checked<Schedule> {
         Some("par") => Mode::Parallel,
         Some("unroll") => Mode::Unrolled,
         Some("vec") => Mode::Vector,
+        Some(name) if let Some(level) = Level::named(name) => Mode::Gpu(level),
         _ => {
-            let message = "expected a schedule: `seq`, `par`, `unroll` or `vec`, or `peel(...)` of one";
+            let message = "expected a schedule: `seq`, `par`, `unroll`, `vec`, `grid`, `workgroup`, `warp` or `thread`, \
+                or `peel(...)` of one";
             return Err(Diagnostic::new(message).at(&expr.span));
         }
     };

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use super::{Checked, Checker, Class, Kind, Requirement, Ty};
 use crate::checked::{Code, Pattern, Primitive, Static};
 use crate::need::{Need, Test};
-use crate::{AddressSpace, Grouping, Laws, Mode, Nat, Op, Prim, Reuse, ScalarType, Span, Symbol};
+use crate::{AddressSpace, Grouping, Laws, Level, Mode, Nat, Op, Prim, Reuse, ScalarType, Span, Symbol};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Builtin {
@@ -37,6 +37,7 @@ static BUILTINS: LazyLock<HashMap<String, Builtin>> = LazyLock::new(|| {
         .into_iter()
         .chain([("inf", Builtin::Float), ("nan", Builtin::Float)])
         .chain(FUNCTIONS.split(' ').map(|name| (name, Builtin::Function(name))))
+        .chain(Level::ALL.map(|level| (level.map_name(), Builtin::Function(level.map_name()))))
         .chain(SPECIAL_FORMS.split(' ').map(|name| (name, Builtin::Special(name))));
     let ops = Op::PLAIN.map(|op| (op.name(), Builtin::Op(op)));
     let scalars = ScalarType::ALL.map(|scalar| (scalar.to_string(), Builtin::Scalar(scalar)));
@@ -111,13 +112,13 @@ impl Checker<'_> {
         let (array, pair, core) = (|n: &Nat, t: &Ty| Ty::array(n, t), Ty::tuple(&s, &t), Primitive::Core);
         let vector = |lanes: &Nat| Ty::Vec(lanes.clone(), t.clone().into());
         let (primitive, params, result) = match name {
-            "map" | "mapSeq" | "mapPar" | "mapVec" | "mapUnroll" => {
+            _ if name.starts_with("map") => {
                 let mode = match name {
                     "mapSeq" => Some(Mode::Sequential),
                     "mapPar" => Some(Mode::Parallel),
                     "mapVec" => Some(Mode::Vector),
                     "mapUnroll" => Some(Mode::Unrolled),
-                    _ => None,
+                    _ => Level::ALL.into_iter().find(|level| level.map_name() == name).map(Mode::Gpu),
                 };
                 (core(Prim::Map(mode)), vec![function(&[&t], &s), xs], array(&n, &s))
             }

@@ -46,6 +46,7 @@ pub fn spelling(prim: &Prim, size: &impl Fn(&Nat) -> String) -> (String, Vec<Str
         Prim::Map(Some(Mode::Parallel)) => ("mapPar", &[]),
         Prim::Map(Some(Mode::Vector)) => ("mapVec", &[]),
         Prim::Map(Some(Mode::Unrolled)) => ("mapUnroll", &[]),
+        Prim::Map(Some(Mode::Gpu(level))) => (level.map_name(), &[]),
         Prim::Fst => ("fst", &[]),
         Prim::Snd => ("snd", &[]),
         Prim::Update => ("update", &[]),
@@ -87,6 +88,7 @@ fn schedule(schedule: &Schedule) -> String {
         Mode::Parallel => "par",
         Mode::Unrolled => "unroll",
         Mode::Vector => "vec",
+        Mode::Gpu(level) => level.name(),
     };
     if schedule.tail == Tail::Peel { format!("peel({mode})") } else { mode.into() }
 }

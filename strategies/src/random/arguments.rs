@@ -19,6 +19,7 @@ pub(super) struct Scene<'a> {
     pub items: &'a [Item],
     pub inputs: &'a [Var],
     pub context: &'a Context,
+    pub on_gpu: bool,
 }
 
 impl<'a> Scene<'a> {
@@ -26,7 +27,7 @@ impl<'a> Scene<'a> {
     pub fn draw(&self, rng: &mut ChaCha8Rng) -> Option<(&'static str, String)> {
         let careful = !rng.random_bool(CARELESS);
         (0..ATTEMPTS).find_map(|_| {
-            let call = CALLS.choose_weighted(rng, weight).ok()?;
+            let call = CALLS.choose_weighted(rng, |call| weight(call, self.on_gpu)).ok()?;
             Some((call.usage.as_str(), self.write(call, careful, rng)?))
         })
     }
@@ -98,11 +99,12 @@ impl<'a> Scene<'a> {
         let splits = call.params.contains(&Param::Number);
         match (call.name, position) {
             ("cacheWrite" | "tileSteps" | "registerTile", 0) => is_fold && item.own_maps().next().is_some(),
-            ("rfactor" | "blockScan" | "selectByLane", _) => is_fold,
+            ("rfactor" | "gpuReduce" | "blockScan" | "selectByLane", _) => is_fold,
             ("sink" | "fuse" | "tile", 0) => is_free && holds_loops,
             ("split", _) if matches!(call.word, Some("shift" | "pad")) => is_free && !is_fold,
             ("parallel", _) => is_free && (splits || !is_fold),
             ("vectorize" | "unroll" | "inVectors" | "registerTile", _) => is_free && (splits || is_constant),
+            ("bind" | "gpuTile" | "cooperate", _) => is_free && !is_fold,
             ("split" | "fuse" | "tile" | "circularBuffer" | "rotateValues", _) => is_free,
             _ => true,
         }
@@ -128,8 +130,9 @@ impl<'a> Scene<'a> {
 }
 
 /// Reordering opens the way for much else, and the rarely possible is tried more often.
-fn weight(call: &Call) -> u32 {
+fn weight(call: &Call, on_gpu: bool) -> u32 {
     match call.name {
+        _ if call.is_for_gpu() => 10 * u32::from(on_gpu),
         "reorder" => 6,
         "cacheWrite" | "tileSteps" | "registerTile" | "computeAt" | "circularBuffer" => 4,
         "blockScan" | "selectByLane" | "storeAt" => 4,

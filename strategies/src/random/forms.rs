@@ -34,9 +34,16 @@ pub(super) static CALLS: LazyLock<Vec<Call>> = LazyLock::new(|| {
     calls
 });
 
-/// Each form that [`super::Case::schedule`] draws, such as `split(LOOP, NUMBER, peel)`.
+impl Call {
+    pub fn is_for_gpu(&self) -> bool {
+        ["bind", "storeIn", "pipeline", "gpuTile", "gpuReduce", "cooperate", "cacheInLocal"]
+            .contains(&self.name)
+    }
+}
+
+/// Each form that [`super::Case::schedule`] draws for a CPU, such as `split(LOOP, NUMBER, peel)`.
 pub fn forms() -> impl Iterator<Item = &'static str> {
-    CALLS.iter().map(|call| call.usage.as_str())
+    CALLS.iter().filter(|call| !call.is_for_gpu()).map(|call| call.usage.as_str())
 }
 
 /// Parameters have no declared kind, so this finds the mix of names and numbers that resolves. A

@@ -1,0 +1,62 @@
+//! A procedure on a GPU.
+//!
+//! Code outside every GPU loop runs in order, on the host or on one thread. Code in a workgroup or a warp,
+//! but outside its thread loops, runs in all of that *team's* threads alike: each has its own copy of a
+//! private variable, and only the first writes to the others.
+
+mod barriers;
+pub(crate) mod nesting;
+pub(crate) mod races;
+mod spaces;
+
+use rise::{FloatMode, Symbol};
+
+use crate::flat::{BufferId, Stmt};
+use crate::launch::Plan;
+use crate::{Procedure, Result};
+
+/// What a device offers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The local memory of one workgroup.
+    pub local_bytes: i64,
+    /// Whether a warp can wait for itself. If not, its whole workgroup waits.
+    pub has_warp_barriers: bool,
+}
+
+/// A procedure whose loops nest as a GPU needs, with its barriers in place.
+#[derive(Clone, Debug)]
+pub struct Mapped {
+    pub procedure: Procedure,
+    pub limits: Limits,
+}
+
+/// What a back end emits: the host's plan, and a body for each of its launches.
+#[derive(Clone, Debug)]
+pub struct Kernels {
+    pub plan: Plan,
+    pub bodies: Vec<Body>,
+    pub floats: FloatMode,
+}
+
+/// What each thread of a launch runs. It has no parallel or vector loop.
+#[derive(Clone, Debug)]
+pub struct Body {
+    /// The number of the workgroup in the launch, and of the thread in the workgroup.
+    pub workgroup: Symbol,
+    pub thread: Symbol,
+    /// The stack buffers that lie in local memory. No statement declares them.
+    pub local: Vec<BufferId>,
+    pub statements: Vec<Stmt>,
+}
+
+impl Procedure {
+    /// Checks how the loops nest, settles which variables are private, and places the barriers.
+    pub fn on_gpu(mut self, limits: Limits) -> Result<Mapped> {
+        spaces::without_cpu_modes(&mut self.body, true);
+        nesting::check(&self.body, None)?;
+        spaces::settle(&mut self.body)?;
+        barriers::place(&mut self.body);
+        Ok(Mapped { procedure: self, limits })
+    }
+}
