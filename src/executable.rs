@@ -2,11 +2,12 @@
 
 use std::ffi::c_void;
 use std::num::NonZeroUsize;
+use std::time::{Duration, Instant};
 
 use dpia::flat::{self, Storage};
 use rise::{Program, ScalarType, Sizes, Tensor};
 
-use crate::{Result, Signature, Timing, data, memory};
+use crate::{Result, Signature, Slot, Timing, data, memory};
 
 /// The alignment of the buffers that are timed: a cache line, and the widest vector.
 const ALIGNMENT: usize = 64;
@@ -24,12 +25,17 @@ impl Executable {
         Self { signature: Signature::of(&program), program, kernel, code }
     }
 
-    /// Computes the outputs. `sizes` must hold each size that was not fixed when compiling.
+    /// Computes the outputs. `sizes` must hold each size that was not fixed when compiling. An `inout`
+    /// parameter is among the inputs, which stay as they are, and its new value is among the outputs.
     pub fn call(&self, sizes: &Sizes, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
         let mut outputs = self.prepare(sizes, inputs)?;
-        let mut slots: Vec<*mut c_void> = Vec::new();
-        slots.extend(inputs.iter().map(|input| input.bytes().as_ptr().cast_mut().cast()));
-        slots.extend(outputs.iter_mut().map(|output| output.bytes_mut().as_mut_ptr().cast()));
+        let pointer = |slot: &Slot| match *slot {
+            Slot::Input(input) => inputs[input].bytes().as_ptr().cast_mut().cast(),
+            Slot::InOut { output, .. } | Slot::Output { output, .. } => {
+                outputs[output].bytes_mut().as_mut_ptr().cast()
+            }
+        };
+        let mut slots: Vec<*mut c_void> = self.signature.slots.iter().map(pointer).collect();
         let values = self.size_values(sizes);
         slots.extend(values.iter().map(size_slot));
         // SAFETY: `prepare` has checked each tensor against its buffer, tensors are aligned for any
@@ -43,21 +49,36 @@ impl Executable {
         self.with_call(sizes, inputs, |call| Timing::measure(call))
     }
 
-    /// Lends `user` a call of the kernel on aligned copies of the inputs.
+    /// Lends `user` a call of the kernel on aligned copies of the inputs. The call first gives the `inout`
+    /// parameters their old values back, and says how long that took.
     pub(crate) fn with_call<T>(
         &self,
         sizes: &Sizes,
         inputs: &[Tensor],
-        user: impl FnOnce(&mut dyn FnMut() -> Result<()>) -> Result<T>,
+        user: impl FnOnce(&mut dyn FnMut() -> Result<Duration>) -> Result<T>,
     ) -> Result<T> {
         let outputs = self.prepare(sizes, inputs)?;
-        let copies = inputs.iter().map(Aligned::copy).chain(outputs.into_iter().map(|t| Aligned::copy(&t)));
+        let copies = self.signature.slots.iter().map(|&slot| Aligned::copy(passed(slot, inputs, &outputs)));
         let mut buffers = copies.collect::<Result<Vec<_>>>()?;
+        drop(outputs);
         let values = self.size_values(sizes);
         let slots: Vec<_> =
             buffers.iter_mut().map(Aligned::slot).chain(values.iter().map(size_slot)).collect();
-        // SAFETY: each buffer is an aligned copy of a tensor that `prepare` has checked.
-        user(&mut || check_status(unsafe { self.code.call(&slots) }))
+        let old_value = |(slot, &pointer): (&Slot, &*mut c_void)| match *slot {
+            Slot::InOut { input, .. } => Some((inputs[input].bytes(), pointer.cast::<u8>())),
+            _ => None,
+        };
+        let old_values: Vec<_> = self.signature.slots.iter().zip(&slots).filter_map(old_value).collect();
+        user(&mut || {
+            let start = (!old_values.is_empty()).then(Instant::now);
+            for (bytes, buffer) in &old_values {
+                // SAFETY: the buffer was made as a copy of these bytes.
+                unsafe { buffer.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+            }
+            let untimed = start.map_or(Duration::ZERO, |start| start.elapsed());
+            // SAFETY: each buffer is an aligned copy of a tensor that `prepare` has checked.
+            check_status(unsafe { self.code.call(&slots) }).map(|()| untimed)
+        })
     }
 
     /// Runs parallel loops on this many threads, whatever `OMP_NUM_THREADS` says.
@@ -78,15 +99,21 @@ impl Executable {
         self.program.check_sizes(sizes)?;
         self.signature.check_inputs(sizes, inputs)?;
         let outputs = self.signature.outputs.iter().map(|output| output.zeros(sizes));
-        let outputs = outputs.collect::<std::result::Result<Vec<_>, _>>()?;
+        let mut outputs = outputs.collect::<std::result::Result<Vec<_>, _>>()?;
+        for slot in &self.signature.slots {
+            if let Slot::InOut { input, output } = *slot {
+                outputs[output].bytes_mut().copy_from_slice(inputs[input].bytes());
+            }
+        }
 
-        let (mut tensors, mut heap_bytes) = (inputs.iter().chain(&outputs), 0u128);
+        let mut tensors = self.signature.slots.iter().map(|&slot| passed(slot, inputs, &outputs));
+        let mut heap_bytes = 0u128;
         for buffer in &self.kernel.buffers {
             // Without a length, the kernel refuses the sizes before it touches anything.
             let length =
                 buffer.length.evaluate(&|size| sizes.get(size).copied()).unwrap_or(0).max(0) as usize;
             match buffer.storage {
-                Storage::Input { .. } | Storage::Output => {
+                Storage::Input { .. } | Storage::InOut | Storage::Output => {
                     let fits =
                         tensors.next().is_some_and(|t| t.element() == buffer.element && t.len() >= length);
                     assert!(fits, "the kernel's buffer `{}` does not match the program's type", buffer.name);
@@ -104,6 +131,13 @@ impl Executable {
 
     fn size_values(&self, sizes: &Sizes) -> Vec<i64> {
         self.kernel.sizes.iter().map(|size| sizes[size]).collect()
+    }
+}
+
+fn passed<'t>(slot: Slot, inputs: &'t [Tensor], outputs: &'t [Tensor]) -> &'t Tensor {
+    match slot {
+        Slot::Input(input) => &inputs[input],
+        Slot::InOut { output, .. } | Slot::Output { output, .. } => &outputs[output],
     }
 }
 

@@ -39,5 +39,5 @@ pub use compilation::{Compilation, Emit, Options, STACK_BYTES};
 pub use error::{Error, Result};
 pub use executable::Executable;
 pub use flops::float_operations;
-pub use signature::{Argument, Signature};
+pub use signature::{Argument, Signature, Slot};
 pub use timing::{Timing, readable_seconds};

@@ -1,6 +1,6 @@
 //! A program's inputs and outputs as flat arrays, in the order of the command line and the C ABI.
 
-use rise::{Leaf, Nat, Program, Sizes, Tensor, Type};
+use rise::{Leaf, Nat, Program, Sizes, Tensor, Type, Var};
 
 use crate::data;
 
@@ -8,6 +8,24 @@ use crate::data;
 pub struct Signature {
     pub inputs: Vec<Argument>,
     pub outputs: Vec<Argument>,
+    /// How the C ABI passes them, in its order.
+    pub slots: Vec<Slot>,
+}
+
+/// One parameter of the C function, as positions in [`Signature::inputs`] and [`Signature::outputs`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Input(usize),
+    /// Memory that holds an input before the call, and an output after it.
+    InOut {
+        input: usize,
+        output: usize,
+    },
+    /// `replaces` is the input of an `inout` parameter whose old value is not read, and so not passed.
+    Output {
+        output: usize,
+        replaces: Option<usize>,
+    },
 }
 
 /// One flat array, or a scalar.
@@ -20,9 +38,52 @@ pub struct Argument {
 
 impl Signature {
     pub fn of(program: &Program) -> Self {
+        let flat = |param: &Var| Argument::flatten(param.label(), &param.ty);
+        let written: Vec<_> =
+            program.inout.iter().flat_map(|each| flat(&program.params[each.param])).collect();
+        let mut returned = program.body.ty().leaves();
+        returned.truncate(returned.len() - written.len());
+
+        let (mut inputs, mut slots) = (Vec::new(), Vec::new());
+        let mut last: Vec<_> =
+            (0..returned.len()).map(|output| Slot::Output { output, replaces: None }).collect();
+        let mut new_values = returned.len()..;
+        for (position, param) in program.params.iter().enumerate() {
+            let inout = program.inout.iter().find(|each| each.param == position);
+            for argument in flat(param) {
+                let input = inputs.len();
+                inputs.push(argument);
+                match inout.and_then(|each| Some((each.is_read, new_values.next()?))) {
+                    None => slots.push(Slot::Input(input)),
+                    Some((true, output)) => slots.push(Slot::InOut { input, output }),
+                    Some((false, output)) => last.push(Slot::Output { output, replaces: Some(input) }),
+                }
+            }
+        }
         Self {
-            inputs: program.params.iter().flat_map(|p| Argument::flatten(p.label(), &p.ty)).collect(),
-            outputs: Argument::flatten("out", program.body.ty()),
+            inputs,
+            outputs: [Argument::named("out", returned), written].concat(),
+            slots: [slots, last].concat(),
+        }
+    }
+
+    /// The output that takes the place of an input, if that is part of an `inout` parameter.
+    pub fn new_value_of(&self, position: usize) -> Option<usize> {
+        self.slots.iter().find_map(|slot| match *slot {
+            Slot::InOut { input, output } | Slot::Output { output, replaces: Some(input) }
+                if input == position =>
+            {
+                Some(output)
+            }
+            _ => None,
+        })
+    }
+
+    /// What a slot holds after a call.
+    pub fn argument(&self, slot: Slot) -> &Argument {
+        match slot {
+            Slot::Input(input) => &self.inputs[input],
+            Slot::InOut { output, .. } | Slot::Output { output, .. } => &self.outputs[output],
         }
     }
 
@@ -31,9 +92,12 @@ impl Signature {
         self.inputs.iter().chain(&self.outputs)
     }
 
-    /// The bytes of all inputs and outputs together, saturating.
+    /// The bytes that are read and written, each input and output once, saturating.
     pub fn bytes(&self, sizes: &Sizes) -> Result<u128, String> {
-        self.arguments().try_fold(0u128, |sum, each| Ok(sum.saturating_add(each.bytes(sizes)?)))
+        self.slots.iter().try_fold(0u128, |sum, &slot| {
+            let passes = if matches!(slot, Slot::InOut { .. }) { 2 } else { 1 };
+            Ok(sum.saturating_add(self.argument(slot).bytes(sizes)?.saturating_mul(passes)))
+        })
     }
 
     /// Checks that `inputs` are values of the inputs' types.
@@ -48,7 +112,10 @@ impl Signature {
 impl Argument {
     /// The arrays that hold a value of type `ty`.
     pub fn flatten(name: &str, ty: &Type) -> Vec<Self> {
-        let leaves = ty.leaves();
+        Self::named(name, ty.leaves())
+    }
+
+    fn named(name: &str, leaves: Vec<Leaf>) -> Vec<Self> {
         let is_single = leaves.len() == 1;
         let name = |index| if is_single { name.to_owned() } else { format!("{name}.{index}") };
         leaves.into_iter().enumerate().map(|(index, leaf)| Self { name: name(index), leaf }).collect()

@@ -24,7 +24,8 @@ pub struct Timing {
 }
 
 impl Timing {
-    pub(crate) fn measure(mut call: impl FnMut() -> Result<()>) -> Result<Self> {
+    /// Here and below, `call` gives the part of its time that does not count.
+    pub(crate) fn measure(mut call: impl FnMut() -> Result<Duration>) -> Result<Self> {
         let batch = batch_for(warm_up(&mut call, WARM_UP)?);
         let (start, mut samples) = (Instant::now(), Vec::new());
         while samples.is_empty()
@@ -39,7 +40,7 @@ impl Timing {
     }
 
     /// The best time of one call in about `length`, warm-up included. A call that is longer runs once.
-    pub(crate) fn round(mut call: impl FnMut() -> Result<()>, length: Duration) -> Result<f64> {
+    pub(crate) fn round(mut call: impl FnMut() -> Result<Duration>, length: Duration) -> Result<f64> {
         let start = Instant::now();
         let mut best = warm_up(&mut call, length / 4)?;
         let batch = batch_for(best);
@@ -58,21 +59,21 @@ pub fn readable_seconds(seconds: f64) -> String {
 }
 
 /// Gives the mean seconds of a call.
-fn warm_up(call: &mut impl FnMut() -> Result<()>, length: Duration) -> Result<f64> {
-    let (start, mut calls) = (Instant::now(), 0u64);
+fn warm_up(call: &mut impl FnMut() -> Result<Duration>, length: Duration) -> Result<f64> {
+    let (start, mut calls, mut untimed) = (Instant::now(), 0u64, Duration::ZERO);
     while calls == 0 || start.elapsed() < length {
-        call()?;
+        untimed += call()?;
         calls += 1;
     }
-    Ok(start.elapsed().as_secs_f64() / calls as f64)
+    Ok((start.elapsed() - untimed).as_secs_f64() / calls as f64)
 }
 
 fn batch_for(call_seconds: f64) -> u64 {
     (SAMPLE.as_secs_f64() / call_seconds).ceil() as u64
 }
 
-fn sample(call: &mut impl FnMut() -> Result<()>, batch: u64) -> Result<f64> {
+fn sample(call: &mut impl FnMut() -> Result<Duration>, batch: u64) -> Result<f64> {
     let start = Instant::now();
-    (0..batch).try_for_each(|_| call())?;
-    Ok(start.elapsed().as_secs_f64() / batch as f64)
+    let untimed = (0..batch).map(|_| call()).sum::<Result<Duration>>()?;
+    Ok((start.elapsed() - untimed).as_secs_f64() / batch as f64)
 }

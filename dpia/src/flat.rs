@@ -41,6 +41,9 @@ pub enum Storage {
         by_value: bool,
         bound: Option<Nat>,
     },
+    /// A parameter that the kernel reads and overwrites. It stands among the inputs, and not again among the
+    /// outputs. Even a scalar is passed by pointer.
+    InOut,
     Output,
     Constant(rise::Table),
     /// Of small constant length, and declared by a [`Stmt::Local`].
@@ -125,6 +128,13 @@ pub enum Expr {
     /// `[condition, then, otherwise]`. If the condition has an [`Expr::NotNegative`], a load in the branch
     /// not taken may be out of bounds.
     If(Box<[Expr; 3]>),
+}
+
+impl Storage {
+    /// Whether the caller passes the buffer.
+    pub fn is_argument(&self) -> bool {
+        matches!(self, Storage::Input { .. } | Storage::InOut | Storage::Output)
+    }
 }
 
 impl Expr {

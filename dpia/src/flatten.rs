@@ -34,13 +34,7 @@ impl Procedure {
         body: impl FnOnce(&mut Flattener, &Scope) -> Result<Vec<Stmt>>,
     ) -> Result<Kernel> {
         let mut flattener = Flattener::default();
-        for input in &self.inputs {
-            flattener.declare(input, |leaf| Storage::Input {
-                by_value: leaf.shape.is_empty(),
-                bound: leaf.bound.clone(),
-            });
-        }
-        flattener.declare(&self.output, |_| Storage::Output);
+        flattener.declare_arguments(self);
         for (var, values) in &self.constants {
             flattener.declare(var, |_| Storage::Constant(values.clone()));
         }

@@ -53,6 +53,13 @@ impl Procedure {
             machine.allocate(var)?[0].cells = values.scalars().map(Some).collect();
         }
         machine.allocate(&self.output)?;
+        for (param, home) in self.inout.iter().filter(|(param, _)| param.is_read) {
+            let old = machine.memory.remove(&self.inputs[param.param].symbol).expect("it was allocated");
+            machine
+                .memory
+                .entry(home.root.symbol.clone())
+                .and_modify(|all| drop(all.splice(home.leaves(), old)));
+        }
         machine.run(&self.body)?;
         machine.memory[&self.output.symbol].iter().map(Memory::tensor).collect()
     }

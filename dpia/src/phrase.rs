@@ -3,7 +3,7 @@
 //! The functional primitives of DPIA are those of RISE's loop form, so a RISE term serves as the
 //! functional phrase that [`crate::translate`] starts from. The imperative ones are here.
 
-use rise::{AddressSpace, Level, Loop, Nat, Op, Prim, Program, Scalar, Term, Type, Var};
+use rise::{AddressSpace, InOut, Level, Loop, Nat, Op, Prim, Program, Scalar, Term, Type, Var};
 
 use crate::Place;
 
@@ -14,6 +14,9 @@ pub struct Procedure {
     pub source: Program,
     pub inputs: Vec<Var>,
     pub output: Var,
+    /// The component of `output` that each `inout` parameter is. It starts with the parameter's old value,
+    /// and `body` does not use the input.
+    pub inout: Vec<(InOut, Place)>,
     pub constants: Vec<(Var, rise::Table)>,
     pub body: Comm,
 }

@@ -121,6 +121,12 @@ impl Place {
         Location { leaf, indices, guards }
     }
 
+    /// The positions of the root's leaves that a component of the root covers.
+    pub(crate) fn leaves(&self) -> std::ops::Range<usize> {
+        let first = self.locate(Vec::new()).leaf;
+        first..first + self.ty().leaves().len()
+    }
+
     /// The guards that keep or drop all of this place at once.
     pub(crate) fn crop_guards(&self) -> Vec<Nat> {
         let inner: Vec<Symbol> = self.ty().shape().iter().map(|_| Symbol::fresh("_")).collect();

@@ -3,12 +3,14 @@
 //! A step reads `old` and writes `new`. The two can be one piece of memory unless some element is
 //! read from `old` after, or at the same time as, it is written to `new`.
 
+mod inout;
 mod merge;
 
 use rise::{Facts, Nat, Type, Var};
 
 use crate::place::Slots;
 use crate::{Comm, Exp, Place, View};
+pub(crate) use inout::read_in_place;
 pub(crate) use merge::merge_copies;
 
 /// Up to this many elements are copied back, so that they can stay in registers.

@@ -10,11 +10,13 @@ mod window;
 
 use std::collections::{HashMap, HashSet};
 
-use rise::{Fold, Loop, Mode, Nat, Nest, Node, Prim, Program, Symbol, Table, Term, Type, Var};
+use rise::{
+    Component, Facts, Fold, Loop, Mode, Nat, Nest, Node, Prim, Program, Symbol, Table, Term, Type, Var,
+};
 
-use crate::copies::COPY;
+use crate::copies::{COPY, COPY_TO_UPDATE};
 use crate::place::Slots;
-use crate::storage::merge_copies;
+use crate::storage::{merge_copies, read_in_place};
 use crate::{Access, Comm, Error, Exp, PhraseType, Place, Procedure, Result, View};
 
 /// Translates a program in loop form, and checks the result.
@@ -27,9 +29,17 @@ pub fn translate(program: &Program) -> Result<Procedure> {
         program.params.iter().zip(&inputs).map(|(param, input)| (param, Exp::var(input))).collect();
     let mut body =
         translator.bind_all(&bindings, Box::new(|t| t.acceptor(&program.body, &Place::of(&output))))?;
-    merge_copies(&mut body, &output, &translator.staged, &rise::Facts::default());
+    merge_copies(&mut body, &output, &translator.staged, &Facts::default());
+    let mut inout = Vec::new();
+    for Component { inout: param, fields } in program.components().map_err(Error)? {
+        let home = fields.into_iter().fold(Place::of(&output), |place, which| place.field(which));
+        if param.is_read {
+            body = translator.sharing(body, &inputs[param.param], &home, &program.facts())?;
+        }
+        inout.push((param, home));
+    }
     let constants = translator.constants;
-    let procedure = Procedure { source: program.clone(), inputs, output, constants, body };
+    let procedure = Procedure { source: program.clone(), inputs, output, inout, constants, body };
     procedure.check().map_err(|error| Error(format!("the translation to DPIA is ill-typed: {error}")))?;
     Ok(procedure)
 }
@@ -49,6 +59,18 @@ type Continuation<'k, T> = Box<dyn FnOnce(&mut Translator, T) -> Result<Comm> + 
 type Rest<'k> = Box<dyn FnOnce(&mut Translator) -> Result<Comm> + 'k>;
 
 impl Translator {
+    /// `body`, for an `input` whose value is found in `home`, a component of the output.
+    fn sharing(&mut self, mut body: Comm, input: &Var, home: &Place, facts: &Facts) -> Result<Comm> {
+        if read_in_place(&mut body, input, home, facts) {
+            return Ok(body);
+        }
+        let saved = Var::fresh(input.label(), input.ty.clone());
+        let save =
+            self.copy(&Place::of(&saved), &Exp::Read(home.clone()), COPY_TO_UPDATE, Mode::Sequential)?;
+        body.redirect(input, &Place::of(&saved));
+        Ok(Comm::declare(&saved, Comm::Seq(vec![save, body])))
+    }
+
     fn acceptor(&mut self, term: &Term, out: &Place) -> Result<Comm> {
         if term.is_unspecified() {
             return Ok(Comm::SKIP);

@@ -17,7 +17,7 @@ enum Status {
 
 pub fn define(unit: &Unit) {
     let kernel = unit.kernel;
-    let buffers = buffers_where(unit, |storage| matches!(storage, Storage::Input { .. } | Storage::Output));
+    let buffers = buffers_where(unit, Storage::is_argument);
     let sizes = kernel.sizes.iter().map(|_| ScalarType::I64.into());
     let parameters: Vec<Type> = buffers.iter().map(|&id| unit.parameter_type(id)).chain(sizes).collect();
     unit.define(unit.symbol, &parameters, |b, arguments| {

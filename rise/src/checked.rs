@@ -14,6 +14,8 @@ pub struct Def {
     pub in_prelude: bool,
     /// Those declared, then those that inference left open.
     pub implicit: Vec<Implicit>,
+    /// The positions of the `inout` parameters among the explicit ones.
+    pub inout: Vec<usize>,
     /// What the implicit arguments must satisfy at each use.
     pub requirements: Vec<Requirement>,
     /// The equations that inference solved by a quotient, which holds only if it is exact.

@@ -7,6 +7,7 @@ mod diagnostic;
 mod elaborate;
 mod guards;
 mod infer;
+mod inout;
 mod interpret;
 mod layout;
 mod level;
@@ -32,6 +33,7 @@ mod verify;
 
 pub use compare::{Tolerance, compare};
 pub use diagnostic::{Diagnostic, Span, closest};
+pub use inout::{Component, InOut};
 pub use interpret::{available_memory, constant_value};
 pub use layout::{Layout, Step};
 pub use level::Level;

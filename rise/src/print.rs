@@ -37,9 +37,10 @@ impl fmt::Display for Program {
         let mut printer = Printer::default();
         let sizes: Vec<String> = self.sizes.iter().map(|size| printer.names.declare_free(size)).collect();
         let sizes = if sizes.is_empty() { String::new() } else { format!("{{{}}}", sizes.join(", ")) };
-        let params = self.params.iter().map(|param| {
+        let params = self.params.iter().enumerate().map(|(position, param)| {
             let name = printer.names.declare_free(&param.symbol);
-            text(format!("{name}: {}", printer.ty(&param.ty)))
+            let mark = if self.inout.iter().any(|each| each.param == position) { "inout " } else { "" };
+            text(format!("{mark}{name}: {}", printer.ty(&param.ty)))
         });
         let params = bracketed("(", params.collect(), ")");
         for (var, table) in self.tables() {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use crate::{Facts, Nat, Symbol, Term, Var};
+use crate::{Facts, InOut, Nat, Symbol, Term, Var};
 
 /// Values for size variables.
 pub type Sizes = HashMap<Symbol, i64>;
@@ -14,6 +14,8 @@ pub struct Program {
     /// The size variables, implicit and explicit, in declaration order.
     pub sizes: Vec<Symbol>,
     pub params: Vec<Var>,
+    /// The parameters whose new values end the result, in order. [`Self::with_inout`] sets them.
+    pub inout: Vec<InOut>,
     /// What the sizes must satisfy. Rewriting relies on these and never adds one.
     pub conditions: Vec<Condition>,
     pub body: Term,
@@ -65,6 +67,7 @@ impl Program {
             name: self.name.clone(),
             sizes: self.sizes.iter().filter(|symbol| !sizes.contains_key(symbol)).cloned().collect(),
             params: self.params.iter().map(|p| Var { ty: p.ty.map(&size, &|_| None), ..p.clone() }).collect(),
+            inout: self.inout.clone(),
             conditions: self.conditions.iter().map(fixed).filter(is_open).collect(),
             body: self.body.instantiate(&value, &|_| None),
         })

@@ -33,6 +33,8 @@ pub struct Definition {
     pub span: Span,
     /// Each is a name with an ascribed kind.
     pub implicit: Vec<Expr>,
+    /// The positions of the `inout` parameters among the explicit ones.
+    pub inout: Vec<usize>,
     /// Whether it is an `associative def`. Its body then says so too, as a primitive.
     pub is_operator: bool,
     pub body: Expr,

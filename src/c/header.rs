@@ -3,26 +3,30 @@
 use rise::{FloatMode, Program, ScalarType};
 
 use super::names;
-use crate::{Argument, Options, Signature};
+use crate::{Argument, Options, Signature, Slot};
 
 /// The header for `program`, which is specialised to the sizes of `options`.
 pub fn header(program: &Program, options: &Options, symbol: &str) -> String {
     let signature = Signature::of(program);
-    let inputs = signature.inputs.iter().map(Parameter::input);
-    let outputs = signature.outputs.iter().map(Parameter::output);
+    let arguments = signature.slots.iter().map(|&slot| match slot {
+        Slot::Input(_) => Parameter::input(signature.argument(slot)),
+        Slot::InOut { .. } => Parameter::written(signature.argument(slot), "inout "),
+        Slot::Output { .. } => Parameter::written(signature.argument(slot), "output"),
+    });
     let sizes = program.sizes.iter().map(|size| Parameter {
         wish: size.label(),
         c_type: "int64_t ".into(),
         meaning: format!("size    {size}"),
     });
-    let parameters: Vec<Parameter> = inputs.chain(outputs).chain(sizes).collect();
+    let parameters: Vec<Parameter> = arguments.chain(sizes).collect();
     let names = names::parameters(&parameters.iter().map(|each| each.wish).collect::<Vec<_>>());
 
     let width = names.iter().map(String::len).max().unwrap_or(0);
     let named = || parameters.iter().zip(&names);
     let table = named().map(|(each, name)| format!("  {name:width$}  {}", each.meaning)).collect();
-    let comment =
-        comment(&[summary(program, options), table, contract(program, signature.inputs.iter().zip(&names))]);
+    let inputs = signature.slots.iter().zip(&names).filter(|(slot, _)| matches!(slot, Slot::Input(_)));
+    let inputs = inputs.map(|(&slot, name)| (signature.argument(slot), name));
+    let comment = comment(&[summary(program, options), table, contract(program, inputs)]);
     let list: Vec<String> = named().map(|(each, name)| format!("{}{name}", each.c_type)).collect();
     let list = list.join(", ");
     format!(
@@ -65,9 +69,9 @@ impl<'a> Parameter<'a> {
         Self { wish: &argument.name, c_type, meaning: format!("input   {}", argument.ty()) }
     }
 
-    fn output(argument: &'a Argument) -> Self {
+    fn written(argument: &'a Argument, role: &str) -> Self {
         let c_type = format!("{} *", c_type(argument.leaf.element));
-        Self { wish: &argument.name, c_type, meaning: format!("output  {}", argument.ty()) }
+        Self { wish: &argument.name, c_type, meaning: format!("{role}  {}", argument.ty()) }
     }
 }
 
@@ -96,7 +100,7 @@ fn summary(program: &Program, options: &Options) -> Vec<String> {
 fn contract<'a>(program: &Program, inputs: impl Iterator<Item = (&'a Argument, &'a String)>) -> Vec<String> {
     let text = "\
 Arrays are row-major and need only their element's alignment. `f16` and `bf16` are passed as their
-bits. Outputs need no clearing, and must not overlap inputs. Calls are re-entrant.
+bits. Outputs need no clearing. What is written must overlap no other argument. Calls are re-entrant.
 
 Returns 0 on success. Otherwise it writes nothing, and returns 2 if memory could not be allocated
 or 1 if one of these conditions fails:

@@ -9,7 +9,7 @@ use rise::{Diagnostic, Program, Sizes, Tensor, Var};
 use risec::data::literal::Literal;
 use risec::data::{self, Converted};
 use risec::shapes::{self, Dimension};
-use risec::{Argument, Result, Signature, memory};
+use risec::{Argument, Result, Signature, Slot, memory};
 
 use super::entry::{Entry, unknown_name};
 use super::say;
@@ -27,6 +27,7 @@ pub struct InputOptions {
 /// What becomes of the inputs that are not given.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Missing {
+    /// Except for `inout` parameters, which start as zeros.
     Refuse,
     Draw,
 }
@@ -39,12 +40,17 @@ impl InputOptions {
         // Unnamed values take what the named ones leave.
         let mut values: Vec<_> = self.inputs.iter().map(|text| split_name(text)).collect();
         values.sort_by_key(|(name, _)| name.is_none());
-        values.into_iter().try_for_each(|(name, value)| binder.bind(name, value))?;
+        let (named, unnamed) = values.split_at(values.partition_point(|(name, _)| name.is_some()));
+        named.iter().try_for_each(|(name, value)| binder.bind(*name, value))?;
+        if missing == Missing::Refuse {
+            binder.pass_over_inout(unnamed.len());
+        }
+        unnamed.iter().try_for_each(|(_, value)| binder.bind(None, value))?;
         if missing == Missing::Refuse {
             binder.check_complete()?;
         }
         let sizes = binder.sizes(&entry.sizes)?;
-        let inputs = binder.finish(&sizes, self.seed)?;
+        let inputs = binder.finish(&sizes, missing, self.seed)?;
         Ok((sizes, inputs))
     }
 }
@@ -62,12 +68,26 @@ struct Binder<'a> {
     signature: Signature,
     /// One for each of the signature's inputs.
     given: Vec<Option<Tensor>>,
+    /// The inputs of `inout` parameters that no unnamed value is left for.
+    passed_over: Vec<usize>,
 }
 
 impl<'a> Binder<'a> {
     fn new(program: &'a Program) -> Self {
         let signature = Signature::of(program);
-        Self { program, given: vec![None; signature.inputs.len()], signature }
+        Self { program, given: vec![None; signature.inputs.len()], passed_over: Vec::new(), signature }
+    }
+
+    /// Where `values` are too few for all inputs, `inout` parameters go without: first those that are not
+    /// read, and the later before the earlier.
+    fn pass_over_inout(&mut self, values: usize) {
+        let lacking = self.given.iter().filter(|given| given.is_none()).count().saturating_sub(values);
+        let inputs = self.signature.slots.iter().rev().filter_map(|slot| match *slot {
+            Slot::InOut { input, .. } => Some(input),
+            Slot::Output { replaces, .. } => replaces,
+            Slot::Input(_) => None,
+        });
+        self.passed_over = inputs.filter(|input| self.given[*input].is_none()).take(lacking).collect();
     }
 
     fn bind(&mut self, name: Option<&str>, value: &str) -> Result<()> {
@@ -128,7 +148,7 @@ impl<'a> Binder<'a> {
 
     /// The first input without a value, among those that `name` stands for.
     fn free_slot(&self, name: Option<&str>, value: &str) -> Result<usize> {
-        let is_free = |slot: &usize| self.given[*slot].is_none();
+        let is_free = |slot: &usize| self.given[*slot].is_none() && !self.passed_over.contains(slot);
         let names: Vec<&str> = self.signature.inputs.iter().map(|input| input.name.as_str()).collect();
         let Some(name) = name else {
             let surplus = || {
@@ -160,7 +180,9 @@ impl<'a> Binder<'a> {
     }
 
     fn check_complete(&self) -> Result<()> {
-        let Some(slot) = self.given.iter().position(Option::is_none) else { return Ok(()) };
+        let is_missing =
+            |slot: &usize| self.given[*slot].is_none() && self.signature.new_value_of(*slot).is_none();
+        let Some(slot) = (0..self.given.len()).find(is_missing) else { return Ok(()) };
         let input = &self.signature.inputs[slot];
         let error = Diagnostic::new(format!("input `{}`, of type {}, is missing", input.name, input.ty()));
         Err(error
@@ -189,7 +211,7 @@ impl<'a> Binder<'a> {
         Ok(sizes)
     }
 
-    fn finish(self, sizes: &Sizes, seed: u64) -> Result<Vec<Tensor>> {
+    fn finish(self, sizes: &Sizes, missing: Missing, seed: u64) -> Result<Vec<Tensor>> {
         let held: usize = self.given.iter().flatten().map(|tensor| tensor.bytes().len()).sum();
         memory::ensure("the inputs and outputs", self.signature.bytes(sizes)?.saturating_sub(held as u128))?;
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
@@ -198,10 +220,15 @@ impl<'a> Binder<'a> {
             inputs.push(match given {
                 Some(tensor) if tensor.is_empty() => input.zeros(sizes)?,
                 Some(tensor) => tensor,
+                None if missing == Missing::Refuse => input.zeros(sizes)?,
                 None => {
                     let params = vec![Var::fresh(input.name.as_str(), input.ty())];
-                    rise::random::inputs(&Program { params, ..self.program.clone() }, sizes, &mut rng)?
-                        .remove(0)
+                    rise::random::inputs(
+                        &Program { params, inout: Vec::new(), ..self.program.clone() },
+                        sizes,
+                        &mut rng,
+                    )?
+                    .remove(0)
                 }
             });
         }

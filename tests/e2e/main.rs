@@ -7,6 +7,7 @@ mod c_abi;
 mod differential;
 mod explore;
 mod failures;
+mod inout;
 mod irregular;
 mod manual;
 mod programs;

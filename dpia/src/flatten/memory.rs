@@ -4,7 +4,7 @@ use rise::{AddressSpace, Leaf, Nat, Var};
 
 use super::{Flattener, Scope, Variable};
 use crate::flat::{Buffer, BufferId, Stmt, Storage};
-use crate::{Comm, Result};
+use crate::{Comm, Procedure, Result};
 
 /// A buffer of up to this many bytes is always on the stack, from where it can move to registers.
 const REGISTER_BYTES: i64 = 4096;
@@ -31,14 +31,44 @@ pub(super) struct Array {
 }
 
 impl Flattener {
+    /// Gives the inputs and the output their buffers, in the order of the C ABI.
+    pub(super) fn declare_arguments(&mut self, procedure: &Procedure) {
+        let output = &procedure.output;
+        let leaves = output.ty.leaves();
+        let mut shared = vec![None; leaves.len()];
+        for (position, input) in procedure.inputs.iter().enumerate() {
+            match procedure.inout.iter().find(|(own, _)| own.param == position) {
+                None => self.declare(input, |leaf| Storage::Input {
+                    by_value: leaf.shape.is_empty(),
+                    bound: leaf.bound.clone(),
+                }),
+                Some((own, home)) => {
+                    for leaf in home.leaves().filter(|_| own.is_read) {
+                        shared[leaf] = Some(self.dense(input, leaves[leaf].clone(), Storage::InOut));
+                    }
+                }
+            }
+        }
+        let each = leaves.into_iter().zip(shared);
+        let arrays =
+            each.map(|(leaf, shared)| shared.unwrap_or_else(|| self.dense(output, leaf, Storage::Output)));
+        let arrays = arrays.collect();
+        self.variables.insert(output.symbol.clone(), Variable::Memory { arrays, lane: None });
+    }
+
     /// Gives a variable of the interface its dense buffers.
     pub(super) fn declare(&mut self, var: &Var, storage: impl Fn(&Leaf) -> Storage) {
         let each = var.ty.leaves().into_iter().map(|leaf| {
-            let buffer = self.buffer(var, &leaf, leaf.length(), storage(&leaf));
-            Array { buffer, strides: strides(&leaf.shape, |stride| stride).0, shape: leaf.shape, margin: 0 }
+            let storage = storage(&leaf);
+            self.dense(var, leaf, storage)
         });
         let arrays = each.collect();
         self.variables.insert(var.symbol.clone(), Variable::Memory { arrays, lane: None });
+    }
+
+    fn dense(&mut self, var: &Var, leaf: Leaf, storage: Storage) -> Array {
+        let buffer = self.buffer(var, &leaf, leaf.length(), storage);
+        Array { buffer, strides: strides(&leaf.shape, |stride| stride).0, shape: leaf.shape, margin: 0 }
     }
 
     pub(super) fn local(

@@ -1,6 +1,7 @@
 //! Tests of the translation to DPIA, of its checker, and of flattening.
 
 mod checker;
+mod inout;
 mod irregular;
 mod loops;
 mod storage;

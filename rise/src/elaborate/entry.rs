@@ -16,7 +16,7 @@ pub fn program(def: &Def) -> Elaborated<Program> {
     let conditions = conditions.into_iter().map(|(condition, _)| condition).collect();
     let conditions = need::unproved(conditions, &mut Facts::default());
     let Interface { sizes, params, .. } = interface;
-    let program = Program { name: def.name.clone(), sizes, params, conditions, body };
+    let program = Program { name: def.name.clone(), sizes, params, inout: Vec::new(), conditions, body };
     // Inference proves an equation for a definition's own sizes, and the prover may not find the
     // proof again for those of a particular call. The rest of the compiler depends on finding it.
     program.verify().map_err(|cause| {
@@ -24,7 +24,20 @@ pub fn program(def: &Def) -> Elaborated<Program> {
             .at(&def.span)
             .note(cause)
     })?;
-    Ok(program)
+    program.with_inout(&inout_params(def)).map_err(|cause| {
+        Diagnostic::new(format!("`{}` cannot be an entry point: {cause}", def.name)).at(&def.span)
+    })
+}
+
+/// The positions of the `inout` parameters among those that are data.
+fn inout_params(def: &Def) -> Vec<usize> {
+    let arrows = std::iter::successors(Some(&def.ty), |ty| match ty {
+        Ty::Dependent(inner) => Some(&inner.result),
+        Ty::Function(_, result) => Some(&**result),
+        _ => None,
+    });
+    let data = arrows.enumerate().filter(|(_, ty)| matches!(ty, Ty::Function(..)));
+    data.enumerate().filter(|(_, (written, _))| def.inout.contains(written)).map(|(param, _)| param).collect()
 }
 
 /// `None` if the operator has a meaning only at the types of a call, as one with literals of any type.

@@ -36,8 +36,8 @@ impl Checker<'_> {
         body.resolve(&mut Solved { checker: self, facts });
         self.within_limits(&definition.span)?;
         let (name, span) = (syntax::label_of(&definition.name).into(), definition.span.clone());
-        let in_prelude = self.context.in_prelude;
-        Ok(Def { name, span, in_prelude, implicit, requirements, obligations, ty, body })
+        let (in_prelude, inout) = (self.context.in_prelude, definition.inout.clone());
+        Ok(Def { name, span, in_prelude, implicit, inout, requirements, obligations, ty, body })
     }
 
     /// The undecided classes and size conditions from these positions on whose variables pass `test`.

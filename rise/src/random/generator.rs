@@ -72,7 +72,7 @@ impl Generator {
             body = Term::prim(Prim::Pair, [body, inexact]);
         }
         let Self { sizes, params, conditions, values, .. } = self;
-        (Program { name: "main".into(), sizes, params, conditions, body }, values)
+        (Program { name: "main".into(), sizes, params, inout: Vec::new(), conditions, body }, values)
     }
 
     pub fn chance(&mut self, probability: f64) -> bool {

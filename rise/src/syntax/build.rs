@@ -61,6 +61,20 @@ pub fn curried(params: Vec<Expr>, body: Expr) -> Parsed<Expr> {
     })
 }
 
+/// The patterns of a head, and the positions of those that are marked `inout`.
+pub fn parameters(params: Vec<(bool, Expr)>, is_def: bool) -> Parsed<(Vec<Expr>, Vec<usize>)> {
+    let inout: Vec<usize> = (0..params.len()).filter(|&position| params[position].0).collect();
+    for (_, param) in inout.iter().map(|&position| &params[position]) {
+        let kind = param.unascribed().1.and_then(Expr::as_name);
+        if !is_def || matches!(kind, Some("Nat" | "DataType" | "AddrSp")) {
+            return Err(Diagnostic::new("only data that a `def` takes can be `inout`")
+                .at(&param.span)
+                .into());
+        }
+    }
+    Ok((params.into_iter().map(|(_, pattern)| pattern).collect(), inout))
+}
+
 /// The laws of `associative WORD def`.
 pub fn laws(word: Option<Expr>) -> Parsed<Laws> {
     match word {

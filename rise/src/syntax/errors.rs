@@ -22,7 +22,8 @@ pub fn explain(error: ParseError<usize, Token, Diagnostic>, source: &Span) -> Di
         ParseError::ExtraToken { token: (start, _, end) } => (start, end, Vec::new()),
         ParseError::InvalidToken { location } => (location, location, Vec::new()),
     };
-    let expected: Vec<&str> = expected.iter().map(|terminal| terminal.trim_matches('"')).collect();
+    let expected = expected.iter().map(|terminal| terminal.trim_matches('"'));
+    let expected: Vec<&str> = expected.filter(|terminal| *terminal != "inout").collect();
     let span = source.slice(start..end);
     let found = if start == end { "the end of the text".into() } else { format!("`{}`", span.text()) };
     let expects = |terminal| expected.contains(&terminal);

@@ -29,6 +29,8 @@ pub struct Lexer<'a> {
     at: usize,
     /// Whether the last token was one that a name can follow.
     name_may_follow: bool,
+    /// Whether the last token was a `(` or a `,`.
+    starts_list_item: bool,
 }
 
 pub fn is_name_start(c: char) -> bool {
@@ -50,6 +52,7 @@ impl Iterator for Lexer<'_> {
         Some(self.token(first).map(|token| {
             self.name_may_follow =
                 matches!(token, Token::Fixed(text) if ![")", "]", "}", "?", "true", "false"].contains(&text));
+            self.starts_list_item = matches!(token, Token::Fixed("(" | ","));
             (start, token, self.at)
         }))
     }
@@ -57,7 +60,7 @@ impl Iterator for Lexer<'_> {
 
 impl<'a> Lexer<'a> {
     pub fn new(source: &'a Span) -> Self {
-        Self { source, at: 0, name_may_follow: false }
+        Self { source, at: 0, name_may_follow: false, starts_list_item: false }
     }
 
     fn token(&mut self, first: char) -> Result<Token, Diagnostic> {
@@ -103,6 +106,9 @@ impl<'a> Lexer<'a> {
         match (KEYWORDS.iter().chain(soft).find(|keyword| **keyword == word), word) {
             (Some(keyword), _) => Ok(Token::Fixed(keyword)),
             (_, "associative") if !self.name_may_follow => Ok(Token::Fixed("associative")),
+            (_, "inout") if self.starts_list_item && self.rest().trim_start().starts_with(is_name_start) => {
+                Ok(Token::Fixed("inout"))
+            }
             (_, "commutative") if !self.name_may_follow => {
                 Err(self.error(start, "`commutative` comes after `associative`").help(
                     "write `associative commutative def`: a fold is reordered only if it can be regrouped",

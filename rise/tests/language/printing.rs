@@ -7,7 +7,7 @@ use rise::{Module, Op, Prim, Program, Scalar, ScalarType, Symbol, Term, Type, Va
 use crate::support::{rise_files, round_trip, with_large_stack};
 
 fn program(sizes: Vec<Symbol>, params: Vec<Var>, body: Term) -> Program {
-    Program { name: "main".into(), sizes, params, conditions: Vec::new(), body }
+    Program { name: "main".into(), sizes, params, inout: Vec::new(), conditions: Vec::new(), body }
 }
 
 #[track_caller]

@@ -56,7 +56,7 @@ pub fn bind(value: Term, body: impl FnOnce(Term) -> Term) -> Term {
 pub fn program(sizes: &[&Symbol], params: &[&Var], body: Term) -> Program {
     let (sizes, params) =
         (sizes.iter().copied().cloned().collect(), params.iter().copied().cloned().collect());
-    Program { name: "main".into(), sizes, params, conditions: Vec::new(), body }
+    Program { name: "main".into(), sizes, params, inout: Vec::new(), conditions: Vec::new(), body }
 }
 
 pub fn tensor(element: ScalarType, shape: &[usize], values: &[f64]) -> Tensor {

@@ -38,7 +38,8 @@ pub(super) fn evaluated(term: &Term) -> Option<Tensor> {
         return None;
     }
     let (sizes, params, conditions) = Default::default();
-    let program = Program { name: String::new(), sizes, params, conditions, body: term.clone() };
+    let program =
+        Program { name: String::new(), sizes, params, inout: Vec::new(), conditions, body: term.clone() };
     program.interpret_within(&Sizes::new(), &[], &mut { FUEL }).ok()?.pop()
 }
 

@@ -159,7 +159,7 @@ impl Instance {
         let side = |side: &Term| {
             let body = reduced(&side.instantiate(&size, &ty), &functions, &HashMap::new())?;
             let (name, params) = (rule.name.clone(), params.clone());
-            Some(Program { name, sizes: Vec::new(), params, conditions: Vec::new(), body })
+            Some(Program { name, sizes: Vec::new(), params, inout: Vec::new(), conditions: Vec::new(), body })
                 .filter(|program| program.verify().is_ok())
         };
         let (left, right) = side(&rule.left).zip(side(&rule.right)).ok_or(ill_typed)?;
