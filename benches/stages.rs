@@ -102,7 +102,7 @@ fn back_end(group: &mut Group, example: &Example, scheduled: &Program, target: &
     group.bench_function("flatten", |bencher| bencher.iter(flatten));
 
     let (context, kernel) = (mlir_bridge::context(), flatten());
-    let features = mlir_bridge::Features { avx512: target.has_feature("avx512f") };
+    let features = mlir_bridge::Features { avx512: target.has_feature("avx512f"), ..Default::default() };
     let emit = || ok(mlir_bridge::emit(&context, &kernel, example.name, features));
     group.bench_function("emit_mlir", |bencher| bencher.iter(emit));
 

@@ -122,7 +122,10 @@ impl Compilation {
     }
 
     fn features(&self) -> mlir_bridge::Features {
-        mlir_bridge::Features { avx512: self.options.target.has_feature("avx512f") }
+        mlir_bridge::Features {
+            avx512: self.options.target.has_feature("avx512f"),
+            dots: crate::machine::dots(&self.options.target),
+        }
     }
 
     fn optimise(&self, kernel: &flat::Kernel, symbol: &str) -> Result<Compiled> {

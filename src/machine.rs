@@ -11,6 +11,7 @@ pub(crate) fn describe(target: &Target) -> Machine {
     let typical = Machine {
         vector_bytes: target.vector_bits() / 8,
         vector_registers: target.vector_registers(),
+        has_dots: rise::Dot::ALL.map(|dot| dots(target).has(dot)),
         ..Machine::default()
     };
     if *target != Target::host() {
@@ -25,6 +26,10 @@ pub(crate) fn describe(target: &Target) -> Machine {
         }
     }
     Machine { caches, cores, ..typical }
+}
+
+pub(crate) fn dots(target: &Target) -> mlir_bridge::Dots {
+    mlir_bridge::Dots::of(|name| target.has_feature(name))
 }
 
 /// The level and the bytes of the cache that Linux lists under this index, unless it holds only instructions.

@@ -33,14 +33,18 @@ impl Scope<'_, '_> {
     }
 
     fn operation(&self, op: Op, operands: &[Expr]) -> Value {
+        let operations =
+            Operations { b: self.b, floats: self.unit.kernel.floats, features: self.unit.features };
+        if let Some(value) = self.on_words(op, operands, operations) {
+            return value;
+        }
         let mut values: Vec<Value> = operands.iter().map(|operand| self.expression(operand)).collect();
         let divides = matches!(op, Op::Div | Op::Rem) && values[0].element().is_integer();
         let by_constant = matches!(operands.last(), Some(Expr::Literal(_)));
         if (divides && !by_constant) || matches!(op, Op::Sin | Op::Cos | Op::Pow) {
             values.iter_mut().for_each(|value| *value = self.tame(*value));
         }
-        Operations { b: self.b, floats: self.unit.kernel.floats, features: self.unit.features }
-            .apply(op, &values)
+        operations.apply(op, &values)
     }
 
     fn choice(&self, [condition, then, otherwise]: &[Expr; 3]) -> Value {

@@ -6,6 +6,7 @@
 mod affine;
 mod builder;
 mod conditions;
+mod dot;
 mod entry;
 mod expression;
 mod function;
@@ -31,6 +32,7 @@ use melior::dialect::DialectRegistry;
 use melior::ir::Module;
 use melior::ir::operation::OperationLike;
 
+pub use dot::Dots;
 pub use gpu::emit_gpu;
 
 const DIALECTS: [&str; 8] = ["func", "affine", "scf", "vector", "memref", "arith", "math", "llvm"];
@@ -64,6 +66,7 @@ pub fn context() -> Context {
 pub struct Features {
     /// Whether it is an x86 processor with `avx512f`.
     pub avx512: bool,
+    pub dots: Dots,
 }
 
 /// Why no module was made. Either is a fault in the compiler, not in the program.

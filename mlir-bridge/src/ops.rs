@@ -25,6 +25,7 @@ impl Operations<'_, '_> {
                 b.convert("arith.bitcast", x, to)
             }
             Op::Bitcast(to) => x.retyped(to),
+            Op::Dot(dot) => self.dot(dot, None, [x, y]),
             _ if matches!(ty, F16 | BF16) => {
                 let wide: Vec<Value> = operands.iter().map(|&operand| b.widen_half(operand)).collect();
                 let result = self.apply(op, &wide);

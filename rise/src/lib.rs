@@ -4,6 +4,7 @@
 mod checked;
 mod compare;
 mod diagnostic;
+mod dot;
 mod elaborate;
 mod guards;
 mod infer;
@@ -33,6 +34,7 @@ mod verify;
 
 pub use compare::{Tolerance, compare};
 pub use diagnostic::{Diagnostic, Span, closest};
+pub use dot::Dot;
 pub use inout::{Component, InOut};
 pub use interpret::{available_memory, constant_value};
 pub use layout::{Layout, Step};

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::{Scalar, ScalarType};
+use crate::{Dot, Scalar, ScalarType};
 
 /// An operation whose operands all have one scalar type. On `Vec`s it works lane by lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,10 +40,12 @@ pub enum Op {
     Ge,
     Cast(ScalarType),
     Bitcast(ScalarType),
+    /// Takes two `u32`.
+    Dot(Dot),
 }
 
 impl Op {
-    /// Every operation but the two casts.
+    /// Every operation but the two casts and the dot products.
     pub const PLAIN: [Op; 31] = {
         use Op::*;
         [
@@ -54,6 +56,9 @@ impl Op {
 
     /// The name as a function, such as `bitAnd`.
     pub fn name(self) -> String {
+        if let Op::Dot(dot) = self {
+            return format!("dot{dot:?}");
+        }
         let name = format!("{self:?}");
         name[..1].to_lowercase() + name[1..].split('(').next().unwrap_or_default()
     }
@@ -105,6 +110,7 @@ impl Op {
             Eq | Ne => Some(ScalarType::Bool),
             Lt | Le | Gt | Ge => (!is_bool).then_some(ScalarType::Bool),
             Cast(to) => Some(to),
+            Dot(dot) => (operand == ScalarType::U32).then_some(dot.result()),
             Bitcast(to) => {
                 (to.bytes() == operand.bytes() && !is_bool && to != ScalarType::Bool).then_some(to)
             }
@@ -118,6 +124,7 @@ impl Op {
         let ty = a.ty();
         match self {
             Op::Cast(to) => a.cast(to),
+            Op::Dot(dot) => dot.apply([a, b]),
             Op::Bitcast(to) => Scalar::from_bits(to, a.bits()),
             _ if self.is_comparison() && ty.is_float() => self.holds(a.to_float().partial_cmp(&b.to_float())),
             _ if self.is_comparison() => self.holds(Some(a.to_integer().cmp(&b.to_integer()))),

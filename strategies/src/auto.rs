@@ -7,6 +7,7 @@ mod chain;
 mod directives;
 mod folds;
 mod hints;
+mod products;
 mod script;
 mod search;
 mod stages;
@@ -80,6 +81,7 @@ pub(crate) fn schedule<'a>(
     let mut scheduler = Scheduler { script: &mut script, machine: &settings.machine, taste };
     scheduler.unroll_short_loops();
     scheduler.inline_cheap_stages();
+    scheduler.use_dot_products();
     scheduler.tile_steps();
     scheduler.group_stages();
     scheduler.share_out_folds();

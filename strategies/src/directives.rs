@@ -2,8 +2,9 @@
 
 use rewrite::schedule::Overhang;
 use rewrite::{Context, Rewritten, schedule};
-use rise::{AddressSpace, Level, Reuse, Term, Var};
+use rise::{AddressSpace, Dot, Level, Reuse, Term, Var};
 
+use crate::Machine;
 use crate::plan::Arguments;
 
 pub(crate) struct Directive {
@@ -32,6 +33,7 @@ pub(crate) struct Call<'a> {
     pub arguments: &'a Arguments,
     pub inputs: &'a [Var],
     pub context: &'a Context,
+    pub machine: &'a Machine,
 }
 
 use Param::{Array, Here, Loop, Loops, Number, Numbers, Stage, Word};
@@ -75,6 +77,8 @@ pub(crate) static DIRECTIVES: &[Directive] = &[
         params: &[Loop, Number],
         rule: |c| schedule::block_scan(c.term, c.name(0), c.arguments.numbers[0], c.context),
     },
+    Directive { name: "tensorize", params: &[Loop], rule: tensorize_fold },
+    Directive { name: "tensorize", params: &[Loop, Word(&["i8", "i16", "bf16"])], rule: tensorize_fold },
     Directive { name: "cacheRead", params: &[Array], rule: cache_read },
     Directive { name: "cacheRead", params: &[Array, Loop], rule: cache_read },
     Directive { name: "cacheWrite", params: &[Loop], rule: |c| c.on_name(schedule::cache_write) },
@@ -167,6 +171,16 @@ fn store_in(call: &Call) -> Rewritten {
         _ => AddressSpace::Global,
     };
     schedule::store_in(call.term, call.name(0), space, call.context)
+}
+
+fn tensorize_fold(call: &Call) -> Rewritten {
+    let dots = match call.arguments.word {
+        Some("i8") => vec![Dot::U8I8],
+        Some("i16") => vec![Dot::I16],
+        Some(_) => vec![Dot::BF16],
+        None => call.machine.dots(),
+    };
+    schedule::tensorize_fold(call.term, call.name(0), &dots, call.context)
 }
 
 fn cache_read(call: &Call) -> Rewritten {

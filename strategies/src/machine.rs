@@ -1,10 +1,14 @@
 //! What strategies know about the target.
 
+use rise::Dot;
+
 /// A CPU, as far as schedules depend on it. The default is a typical one with AVX2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Machine {
     pub vector_bytes: usize,
     pub vector_registers: usize,
+    /// For each of [`Dot::ALL`], whether one instruction computes a vector of them.
+    pub has_dots: [bool; 3],
     /// The bytes of data cache that one core can use, nearest first.
     pub caches: [usize; 3],
     pub cores: usize,
@@ -24,6 +28,7 @@ impl Default for Machine {
         Self {
             vector_bytes: 32,
             vector_registers: 16,
+            has_dots: [false, true, false],
             caches: [32 << 10, 256 << 10, 16 << 20],
             cores: 8,
             gpu: None,
@@ -32,6 +37,14 @@ impl Default for Machine {
 }
 
 impl Machine {
+    pub(crate) fn dots(&self) -> Vec<Dot> {
+        Dot::ALL
+            .into_iter()
+            .zip(self.has_dots)
+            .filter_map(|(dot, has)| (has && self.gpu.is_none()).then_some(dot))
+            .collect()
+    }
+
     /// The nearest cache that holds this many bytes with room to spare, or 3 for main memory.
     pub(crate) fn level_of(&self, bytes: f64) -> usize {
         (0..3).find(|level| bytes <= self.room(*level)).unwrap_or(3)

@@ -5,6 +5,7 @@ mod bench;
 mod build;
 mod c_abi;
 mod differential;
+mod dots;
 mod explore;
 mod failures;
 mod inout;

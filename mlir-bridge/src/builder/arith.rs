@@ -182,7 +182,7 @@ impl<'c> Builder<'c> {
     }
 
     /// The result has MLIR's own 16-bit float type, which [`Type`] cannot spell.
-    fn convert_to_half(&self, name: &str, a: Value, to: ScalarType) -> Value {
+    pub fn convert_to_half(&self, name: &str, a: Value, to: ScalarType) -> Value {
         let scalar = if to == F16 { ir::Type::float16 } else { ir::Type::bfloat16 }(self.context);
         let ty = if a.is_vector() { ir::Type::vector(&[a.lanes() as u64], scalar) } else { scalar };
         let result = self.value(name, &[a], &[], a.shaped(to));

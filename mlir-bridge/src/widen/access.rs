@@ -40,6 +40,16 @@ impl Scope<'_, '_> {
         }
     }
 
+    /// The `run` elements from `offset` in each lane, one lane after another, if that is how they lie in memory.
+    pub fn load_runs(&self, buffer: BufferId, offset: &Nat, run: usize) -> Option<Value> {
+        let (lanes, offset) = (self.lanes(), self.expand_aliases(offset));
+        let (stride, start) = offset.linear_in(&lanes.index)?;
+        (stride.is(run as i64) && !self.varies(&start) && self.mask().is_none()).then(|| {
+            self.note_read(buffer, &start);
+            self.b.load(self.memref(buffer), self.offset(&start), run * lanes.count)
+        })
+    }
+
     pub fn store_lanes(&self, buffer: BufferId, offset: &Nat, value: Value, streaming: bool) {
         let (b, memref, count) = (self.b, self.memref(buffer), self.lanes().count);
         let mut offset = self.expand_aliases(offset);

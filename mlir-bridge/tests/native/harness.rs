@@ -43,8 +43,14 @@ impl Draft {
     }
 
     pub fn compile(&self, target: &Target) -> Compiled {
-        let (context, features) =
-            (mlir_bridge::context(), Features { avx512: target.has_feature("avx512f") });
+        let (context, features) = (
+            mlir_bridge::context(),
+            Features {
+                avx512: target.has_feature("avx512f"),
+                dots: mlir_bridge::Dots::of(|name| target.has_feature(name)),
+                ..Features::default()
+            },
+        );
         Compiled::new(mlir_bridge::emit(&context, &self.0, "kernel", features).unwrap(), target).unwrap()
     }
 

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use super::{Checked, Checker, Class, Kind, Requirement, Ty};
 use crate::checked::{Code, Pattern, Primitive, Static};
 use crate::need::{Need, Test};
-use crate::{AddressSpace, Grouping, Laws, Level, Mode, Nat, Op, Prim, Reuse, ScalarType, Span, Symbol};
+use crate::{AddressSpace, Dot, Grouping, Laws, Level, Mode, Nat, Op, Prim, Reuse, ScalarType, Span, Symbol};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Builtin {
@@ -39,7 +39,7 @@ static BUILTINS: LazyLock<HashMap<String, Builtin>> = LazyLock::new(|| {
         .chain(FUNCTIONS.split(' ').map(|name| (name, Builtin::Function(name))))
         .chain(Level::ALL.map(|level| (level.map_name(), Builtin::Function(level.map_name()))))
         .chain(SPECIAL_FORMS.split(' ').map(|name| (name, Builtin::Special(name))));
-    let ops = Op::PLAIN.map(|op| (op.name(), Builtin::Op(op)));
+    let ops = Op::PLAIN.into_iter().chain(Dot::ALL.map(Op::Dot)).map(|op| (op.name(), Builtin::Op(op)));
     let scalars = ScalarType::ALL.map(|scalar| (scalar.to_string(), Builtin::Scalar(scalar)));
     others.map(|(name, builtin)| (name.into(), builtin)).chain(ops).chain(scalars).collect()
 });
@@ -87,6 +87,11 @@ impl Checker<'_> {
     }
 
     pub(super) fn operation(&mut self, op: Op) -> Signature {
+        if let Op::Dot(dot) = op {
+            let (params, result) = (vec![Ty::Scalar(ScalarType::U32); 2], Ty::Scalar(dot.result()));
+            let primitive = Primitive::Core(Prim::Op(op));
+            return Signature { primitive, statics: Vec::new(), params, result, requirements: Vec::new() };
+        }
         let operand = self.data_type();
         let mut requirements = vec![Requirement::Class(Class::Operand(op), operand.clone())];
         let mut result = operand.clone();

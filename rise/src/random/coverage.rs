@@ -13,10 +13,12 @@ impl Coverage {
         self.visit(&program.body);
     }
 
-    /// What no recorded program had, `Apply` aside: a first-order program has none.
+    /// What no recorded program had, aside from `Apply`, which no first-order program has, and from what
+    /// `tensorize` introduces, which is tested with it.
     pub fn missing(&self) -> Vec<&'static str> {
         let all = [Prim::KINDS, Op::KINDS, Mode::KINDS, Tail::KINDS, Step::KINDS].concat();
-        all.into_iter().filter(|kind| !self.0.contains(kind) && *kind != Prim::Apply.kind()).collect()
+        let never_drawn = [Prim::Apply.kind(), Op::Dot(crate::Dot::I16).kind()];
+        all.into_iter().filter(|kind| !self.0.contains(kind) && !never_drawn.contains(kind)).collect()
     }
 
     fn visit(&mut self, term: &Term) {
@@ -75,7 +77,7 @@ kinds! { Prim:
 }
 kinds! { Op:
     Add, Sub, Mul, Div, Rem, Min, Max, Neg, Abs, Floor, Round, Sqrt, Exp, Log, Pow, Tanh, Erf, Sin, Cos,
-    BitAnd, BitOr, BitXor, Shl, Shr, Not, Eq, Ne, Lt, Le, Gt, Ge, Cast(_), Bitcast(_),
+    BitAnd, BitOr, BitXor, Shl, Shr, Not, Eq, Ne, Lt, Le, Gt, Ge, Cast(_), Bitcast(_), Dot(_),
 }
 kinds! { Mode: Sequential, Unrolled, Vector, Parallel | Gpu(_) }
 kinds! { Tail: Mask, Peel }

@@ -1,7 +1,7 @@
 //! A plan, as directives.
 
 use rewrite::outline::{Item, Kind as ItemKind, all_items};
-use rise::Mode;
+use rise::{Dot, Mode, Op, Prim};
 
 use super::Script;
 use super::chain::{Plan, Tile};
@@ -249,7 +249,10 @@ impl Writer<'_, '_> {
             && last.bounds.is_none()
             && plan.axis(end, around).extent >= MANY_STEPS;
         if plan.chain.is_innermost() && is_long && slots <= SHORT_STEP_SLOTS && folds.len() == 1 {
-            self.script.add(format!("unroll({}, {STEPS_UNROLLED})", piece(plan, end)));
+            // LLVM regroups a longer run of `pmaddwd`s and additions, until their results spill.
+            let has_pairs = self.script.term().contains(&|prim| *prim == Prim::Op(Op::Dot(Dot::I16)));
+            let steps = if has_pairs { 2 } else { STEPS_UNROLLED };
+            self.script.add(format!("unroll({}, {steps})", piece(plan, end)));
         }
     }
 }

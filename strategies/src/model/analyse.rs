@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use rewrite::{Context, is_named};
-use rise::{Fold, Nat, Nest, Node as Syntax, Op, Prim, Symbol, Term, Type, Var};
+use rise::{Fold, Nat, Nest, Node as Syntax, Op, Prim, ScalarType, Symbol, Term, Type, Var};
 
 use super::operations::price;
 use super::profile::{Array, Block, Loops, Operations, Profile, Variable};
@@ -219,16 +219,22 @@ impl Analyser<'_> {
         let (Prim::Op(op), Some(ty)) = (prim, args.first().and_then(|first| first.ty().as_scalar())) else {
             return args.iter().fold(Value::default(), |value, arg| value.and(self.term(arg, None, block)));
         };
-        // A float product is fused into the sum that takes it.
-        let is_product = |arg: &Term| matches!(arg.as_prim(), Some((Prim::Op(Op::Mul), _)));
-        let fused =
-            args.iter().rposition(is_product).filter(|_| ty.is_float() && matches!(op, Op::Add | Op::Sub));
+        // A float product or a dot product is fused into the sum that takes it.
+        let is_product = |arg: &Term| match arg.as_prim() {
+            Some((Prim::Op(Op::Mul), _)) => ty.is_float(),
+            other => matches!(other, Some((Prim::Op(Op::Dot(_)), _))),
+        };
+        let fused = args.iter().rposition(is_product).filter(|_| matches!(op, Op::Add | Op::Sub));
         let operands = args.iter().enumerate().flat_map(|(at, arg)| match arg.as_prim() {
             Some((_, factors)) if fused == Some(at) => factors,
             _ => std::slice::from_ref(arg),
         });
         let value = operands.fold(Value::default(), |value, arg| value.and(self.term(arg, None, block)));
-        let price = price(*op, ty, args[args.len() - 1].as_literal().is_some());
+        let price = price(
+            *op,
+            if fused.is_some() { ScalarType::F32 } else { ty },
+            args[args.len() - 1].as_literal().is_some(),
+        );
         let bytes = widest(term.ty()).max(if ty.is_float() { ty.bytes().max(4) } else { ty.bytes() } as f64);
         note_operation(block, price.slots, price.widens.then_some(bytes), value.varies);
         value.after(price.latency)

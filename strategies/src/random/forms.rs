@@ -18,7 +18,8 @@ pub(super) struct Call {
 
 pub(super) static CALLS: LazyLock<Vec<Call>> = LazyLock::new(|| {
     let mut calls = Vec::new();
-    for directive in DIRECTIVES {
+    // Random programs hold no sum of narrow products.
+    for directive in DIRECTIVES.iter().filter(|directive| directive.name != "tensorize") {
         let (name, usage) = (directive.name, directive.usage());
         match directive.params {
             [params @ .., Param::Word(words)] => calls.extend(words.iter().map(|word| Call {

@@ -42,7 +42,13 @@ impl Runner<'_> {
             Stop::Fail(error.note(self.listing(&[NameKind::Loop, NameKind::Stage], &items)))
         };
         let apply = |term: &Term, context: &Context| {
-            let new = (directive.rule)(&Call { term, arguments: &arguments, inputs: &inputs, context })?;
+            let new = (directive.rule)(&Call {
+                term,
+                arguments: &arguments,
+                inputs: &inputs,
+                context,
+                machine: &self.settings.machine,
+            })?;
             let new = rewrite::simplify(&new, context);
             keeps_marks_valid(term, &new).map(|()| new)
         };
