@@ -4,6 +4,7 @@
 
 mod context;
 pub mod egraph;
+pub mod imperative;
 mod labels;
 mod loop_form;
 pub mod outline;

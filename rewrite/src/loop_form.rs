@@ -6,6 +6,7 @@ mod ranges;
 
 use rise::{Atom, Fold, Layout, Loop, Nat, NatOp, Nest, Node, Prim, Step, Term, Type, Var};
 
+use crate::imperative::raise_folds;
 use crate::labels::{hinted_loop, is_named, name_all, unnamed};
 use crate::reads::map_indexing;
 use crate::schedule::{split_fold, split_nest};
@@ -15,6 +16,11 @@ use crate::{Context, simplify};
 /// An equal term in loop form, with every loop and stage named. Vectors become arrays.
 pub fn to_loop_form(term: &Term, context: &Context) -> Term {
     let mut fused = simplify(&unfold(term, true, context), context);
+    if let Some(raised) =
+        fused.contains(&|prim| *prim == Prim::Update).then(|| raise_folds(&fused, context)).flatten()
+    {
+        fused = simplify(&raised, context);
+    }
     let bounded = bound_loops(&fused, false, context);
     if !bounded.is_same_object(&fused) {
         fused = simplify(&bounded, context);

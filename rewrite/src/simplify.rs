@@ -19,6 +19,7 @@ use rise::{Nat, Nest, Node, Op, Prim, Term, Type};
 
 use crate::Context;
 use crate::terms::{bind, index_chain, is_plain_nest};
+pub(crate) use sharing::is_used_once_outside_loops;
 
 /// An index with more operators than this gets a name before it is copied into a nest's body.
 const MAX_COPIED_INDEX: usize = 40;
@@ -63,7 +64,13 @@ fn simplify_if(condition: &Term, then: &Term, otherwise: &Term, context: &Contex
         Some(open) if open.is_empty() => simplify(then, context),
         Some(open) => {
             let branch = |term, holds| simplify(term, &context.with(context.facts.with_guard(&open, holds)));
-            Term::if_else(Term::guard(&open), branch(then, true), branch(otherwise, false))
+            // Facts cannot say that one of several tests fails.
+            let (condition, otherwise) = (Term::guard(&open), branch(otherwise, false));
+            let otherwise = match otherwise.as_prim() {
+                Some((Prim::If, [same, _, last])) if *same == condition => last.clone(),
+                _ => otherwise,
+            };
+            Term::if_else(condition, branch(then, true), otherwise)
         }
     }
 }

@@ -84,7 +84,7 @@ pub(crate) fn speculate(in_range: &[Nat], body: Term) -> Term {
     Term::if_else(Term::guard(in_range), body, nothing)
 }
 
-fn zeros(ty: &Type) -> Term {
+pub(crate) fn zeros(ty: &Type) -> Term {
     match ty {
         Type::Scalar(scalar) => Term::literal(Scalar::zero(*scalar)),
         Type::Idx(n) => Term::prim(Prim::ClampIdx(n.clone()), [Term::nat(0)]),

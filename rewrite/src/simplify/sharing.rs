@@ -36,6 +36,9 @@ pub(super) fn simplify_let(var: &Var, value: &Term, body: &Term, context: &Conte
     if !body.mentions(&var.symbol) {
         return body;
     }
+    if let Some(merged) = under_same_guard(var, value, &body) {
+        return simplify(&merged, context);
+    }
     let named = is_named(var.label());
     if body.as_var() == Some(&var.symbol) && !(named && var.ty.holds_array()) {
         return value.clone();
@@ -50,6 +53,20 @@ pub(super) fn simplify_let(var: &Var, value: &Term, body: &Term, context: &Conte
         _ => is_used_once_outside_loops(&var.symbol, &body).then(|| body.substitute(var, value)),
     };
     moved.map_or_else(|| Term::let_in(var, value.clone(), body), |term| simplify(&term, context))
+}
+
+/// `let x = if g then a else b in if g then c else d` as `if g then let x = a in c else let x = b in d`
+fn under_same_guard(var: &Var, value: &Term, body: &Term) -> Option<Term> {
+    let ((Prim::If, [guard, a, b]), (Prim::If, [same, c, d])) = (value.as_prim()?, body.as_prim()?) else {
+        return None;
+    };
+    (guard == same && guard.as_guard().is_some() && !var.ty.holds_array()).then(|| {
+        Term::if_else(
+            guard.clone(),
+            Term::let_in(var, a.clone(), c.clone()),
+            Term::let_in(var, b.clone(), d.clone()),
+        )
+    })
 }
 
 /// The rules that need not see the body simplified.
@@ -149,7 +166,7 @@ fn table(value: &Term) -> Option<Term> {
         .filter(is_constant)
 }
 
-fn is_used_once_outside_loops(symbol: &Symbol, term: &Term) -> bool {
+pub(crate) fn is_used_once_outside_loops(symbol: &Symbol, term: &Term) -> bool {
     let Some((prim, args)) = term.as_prim() else { return term.as_var().is_some() };
     let mut users = args.iter().filter(|arg| arg.mentions(symbol));
     match (users.next(), users.next()) {

@@ -2,6 +2,7 @@
 
 mod checking;
 mod classic;
+mod imperative;
 mod laws;
 mod matching;
 mod support;

@@ -3,6 +3,8 @@
 //! It eliminates the goal's innermost atom against one bound after another, as in Fourier-Motzkin
 //! elimination. It is sound and incomplete: "not proved" never means "false".
 
+mod refute;
+
 use std::sync::{Arc, OnceLock};
 
 use super::witness::Witness;

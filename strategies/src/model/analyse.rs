@@ -95,6 +95,10 @@ impl Analyser<'_> {
             self.nest(&nest, place, block);
             return Value::default();
         }
+        // A stage that is needed whole, as a result is, would be computed twice if it moved to its readers.
+        if let Some(whole) = term.as_var().and_then(|symbol| self.declared.get(symbol)) {
+            self.profile.variables[whole.variable].is_pinned = true;
+        }
         let value = match (Fold::open(term), term.as_prim()) {
             (Some(fold), _) => self.fold(&fold, place, block),
             (_, Some((Prim::ToMem(_) | Prim::Stream | Prim::Prefetch, [.., x]))) => {
