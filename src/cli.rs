@@ -5,12 +5,12 @@ mod build;
 mod entry;
 mod equiv;
 mod explore;
+mod import;
 mod inputs;
 mod output;
 mod run;
 mod tune;
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -27,7 +27,7 @@ pub use output::say;
 enum Command {
     /// Check every definition, rule and strategy of a file
     Check {
-        /// A .rise file
+        /// A .rise, .mlir or .mlirbc file
         file: PathBuf,
     },
     /// Compile a program and run it on inputs
@@ -42,14 +42,8 @@ enum Command {
     Explore(explore::Explore),
     /// Prove two definitions equal, or find inputs on which they differ
     Equiv(equiv::Equiv),
-    #[command(hide = true)]
-    Import(Unsupported),
-}
-
-#[derive(clap::Args)]
-struct Unsupported {
-    #[arg(allow_hyphen_values = true)]
-    arguments: Vec<OsString>,
+    /// Print the functions of an MLIR file as RISE
+    Import(import::Import),
 }
 
 /// Why a command failed, which decides the exit status.
@@ -85,7 +79,7 @@ impl Command {
             Command::Tune(tune) => tune.execute()?,
             Command::Explore(explore) => explore.execute()?,
             Command::Equiv(equiv) => equiv.execute()?,
-            Command::Import(_) => return Err(unsupported("`risec import`").into()),
+            Command::Import(import) => import.execute()?,
         }
         Ok(())
     }
@@ -94,7 +88,8 @@ impl Command {
 /// Loading a module checks the types of its definitions and rules. A strategy with parameters has a meaning, and
 /// is checked, only where it is called.
 fn check(file: &Path) -> Result<()> {
-    let module = entry::load(file)?;
+    let module = risec::load(file)?;
+    module.imported().try_for_each(|name| module.program(Some(name)).map(drop))?;
     strategies::check_rules(&module)?;
     strategies::check_sketches(&module)?;
     for strategy in module.strategies().iter().filter(|strategy| strategy.params.is_empty()) {

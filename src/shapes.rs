@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rise::{Atom, Nat, Sizes, Summand, Symbol};
+use rise::{Atom, Condition, Nat, Sizes, Summand, Symbol};
 
 /// One dimension of one input: `size`, from its type, must come to `length`.
 pub struct Dimension {
@@ -24,6 +24,16 @@ pub fn solve(dimensions: &[Dimension], given: &Sizes) -> Result<Sizes, String> {
             return Ok(solver.sizes);
         }
     }
+}
+
+/// The least value that the conditions allow for `size`, if one bounds it in terms of the `known` sizes.
+pub fn least(size: &Symbol, conditions: &[Condition], known: &Sizes) -> Option<i64> {
+    let bound = |gap: Nat| {
+        let (slope, rest) = gap.linear_in(size)?;
+        let [slope, rest] = [slope, rest].map(|part| part.evaluate(&|symbol| known.get(symbol).copied()));
+        Some(rest?.div_euclid(slope.filter(|slope| *slope > 0)?).checked_neg()?.max(0))
+    };
+    conditions.iter().flat_map(Condition::nonnegatives).filter_map(bound).max()
 }
 
 struct Solver<'a> {

@@ -25,8 +25,9 @@ pub fn translate(program: &Program) -> Result<Procedure> {
     let inputs: Vec<Var> =
         program.params.iter().map(|param| Var::fresh(param.label(), param.ty.clone())).collect();
     let output = Var::fresh("out", program.body.ty().clone());
-    let bindings: Vec<_> =
-        program.params.iter().zip(&inputs).map(|(param, input)| (param, Exp::var(input))).collect();
+    // An `inout` parameter that is not read has no buffer of its own.
+    let read = program.params.iter().zip(&inputs).filter(|(param, _)| program.body.mentions(&param.symbol));
+    let bindings: Vec<_> = read.map(|(param, input)| (param, Exp::var(input))).collect();
     let mut body =
         translator.bind_all(&bindings, Box::new(|t| t.acceptor(&program.body, &Place::of(&output))))?;
     merge_copies(&mut body, &output, &translator.staged, &Facts::default());

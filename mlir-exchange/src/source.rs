@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::OnceLock;
 
 use melior::Context;
 use melior::diagnostic::DiagnosticSeverity;
@@ -18,6 +19,7 @@ const OWN_FILE: &str = "\"-\":";
 pub struct Source {
     name: String,
     bytes: Vec<u8>,
+    line_starts: OnceLock<Vec<usize>>,
 }
 
 impl Source {
@@ -27,7 +29,7 @@ impl Source {
         if bytes.starts_with("\u{feff}".as_bytes()) {
             bytes.drain(..3);
         }
-        Self { name: name.into(), bytes }
+        Self { name: name.into(), bytes, line_starts: OnceLock::new() }
     }
 
     pub fn load(path: &Path) -> Result<Self, Diagnostic> {
@@ -97,6 +99,26 @@ impl Source {
     /// The line and column in this text, of a location that the text does not override.
     pub fn position(location: Location) -> Option<(usize, usize)> {
         own_position(&location.to_string())
+    }
+
+    /// ` at FILE:LINE:COLUMN`, if the location is one in this text.
+    pub(crate) fn at(&self, location: Location) -> String {
+        Self::position(location)
+            .map_or(String::new(), |(line, column)| format!(" at {}:{line}:{column}", self.name))
+    }
+
+    /// The name, without its `%`, of the block's argument that stands there, or of the operation's first result.
+    pub(crate) fn value_name(&self, location: Location) -> Option<String> {
+        let (line, column) = Self::position(location)?;
+        let starts = self.line_starts.get_or_init(|| {
+            let breaks = self.bytes.iter().enumerate().filter(|(_, byte)| **byte == b'\n');
+            std::iter::once(0).chain(breaks.map(|(at, _)| at + 1)).collect()
+        });
+        let (before, here) =
+            self.bytes[*starts.get(line.checked_sub(1)?)?..].split_at_checked(column.checked_sub(1)?)?;
+        let name = here.strip_prefix(b"%").or_else(|| before.trim_ascii_start().strip_prefix(b"%"))?;
+        let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$.-".contains(byte);
+        Some(name.iter().take_while(is_part).map(|byte| char::from(*byte)).collect())
     }
 
     fn place(&self, error: Diagnostic, location: &str) -> Diagnostic {

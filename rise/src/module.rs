@@ -19,6 +19,8 @@ pub struct Module {
     defs: Vec<Named>,
     /// The file's own `main`, else its last definition, else likewise among the imports.
     default_entry: Option<Arc<Def>>,
+    /// Entries that come from another language, or why they could not.
+    imported: Vec<(String, Result<Program, Diagnostic>)>,
     declarations: Vec<Declaration>,
     rules: Vec<RuleDef>,
     strategies: Vec<StrategyDef>,
@@ -47,14 +49,29 @@ impl Module {
         Ok(loader.into_module(name, defs))
     }
 
+    /// A module of entries that were not written in RISE.
+    pub fn from_programs(name: &str, programs: Vec<(String, Result<Program, Diagnostic>)>) -> Self {
+        Self { imported: programs, ..Loader::default().into_module(name, Vec::new()) }
+    }
+
+    /// The names of the entries that [`Self::from_programs`] was given.
+    pub fn imported(&self) -> impl Iterator<Item = &str> {
+        self.imported.iter().map(|(name, _)| name.as_str())
+    }
+
     /// The definition called `entry`, or the default one, with all that it uses inlined.
     pub fn program(&self, entry: Option<&str>) -> Result<Program, Diagnostic> {
+        let named = self.imported.iter().find(|(name, _)| name == entry.unwrap_or("main"));
+        if let Some((_, program)) = named.or(self.imported.last().filter(|_| entry.is_none())) {
+            return program.clone();
+        }
         let Some(name) = entry else {
             let missing = || Diagnostic::new(format!("`{}` has no definition to compile", self.name));
             return elaborate::program(self.default_entry.as_ref().ok_or_else(missing)?);
         };
         let Some((_, def)) = self.defs.iter().rfind(|(own, _)| own == name) else {
-            let names: Vec<&str> = self.defs.iter().map(|(name, _)| name.as_str()).collect();
+            let names: Vec<&str> =
+                self.defs.iter().map(|(name, _)| name.as_str()).chain(self.imported()).collect();
             let error = Diagnostic::new(format!("`{}` has no definition called `{name}`", self.name));
             let error =
                 if names.is_empty() { error } else { error.note(format!("it defines {}", names.join(", "))) };
@@ -65,7 +82,7 @@ impl Module {
 
     /// Whether there is an entry for [`Self::program`]. A file may hold only rules and strategies.
     pub fn has_definitions(&self) -> bool {
-        self.default_entry.is_some()
+        self.default_entry.is_some() || !self.imported.is_empty()
     }
 
     /// The `associative def`s, with those of imported files.
@@ -110,7 +127,16 @@ impl Loader {
         };
         let default_entry = entry(true).or_else(|| entry(false));
         let Self { declarations, rules, strategies, sketches, .. } = self;
-        Module { name: name.into(), defs, default_entry, declarations, rules, strategies, sketches }
+        Module {
+            name: name.into(),
+            defs,
+            default_entry,
+            imported: Vec::new(),
+            declarations,
+            rules,
+            strategies,
+            sketches,
+        }
     }
 
     /// The definitions that a file makes visible.

@@ -6,11 +6,11 @@ use rise::{Diagnostic, FloatMode, Module, Program, Sizes};
 use risec::{Compilation, Executable, Options, Result, Target};
 use strategies::Strategy;
 
-use super::{say, unsupported};
+use super::say;
 
 #[derive(clap::Args)]
 pub struct EntryOptions {
-    /// A .rise file
+    /// A .rise, .mlir or .mlirbc file
     pub file: PathBuf,
     /// The definition to compile [default: main, else the last]
     #[arg(long, value_name = "NAME")]
@@ -45,17 +45,10 @@ pub struct Entry<'a> {
     options: &'a EntryOptions,
 }
 
-pub fn load(file: &Path) -> Result<Module> {
-    if file.extension().is_some_and(|extension| extension == "mlir" || extension == "mlirbc") {
-        return Err(unsupported("MLIR input"));
-    }
-    Ok(Module::load(file)?)
-}
-
 impl EntryOptions {
     pub fn load(&self) -> Result<Entry<'_>> {
         let target = self.target.clone().transpose()?;
-        let module = load(&self.file)?;
+        let module = risec::load(&self.file)?;
         let program = module.program(self.entry.as_deref())?;
         Ok(Entry { sizes: sizes_of(&self.sizes, &program)?, program, module, target, options: self })
     }

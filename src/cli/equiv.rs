@@ -8,7 +8,7 @@ use risec::data::literal::display;
 use strategies::explore::{Counterexample, Verdict, compare, proof_file};
 
 use super::explore::SearchOptions;
-use super::{entry, output};
+use super::output;
 
 #[derive(clap::Args)]
 pub struct Equiv {
@@ -24,7 +24,7 @@ impl Equiv {
     /// It succeeds only with a proof.
     pub fn execute(&self) -> Result<()> {
         let Self { search, a, b } = self;
-        let module = entry::load(&search.file)?;
+        let module = risec::load(&search.file)?;
         let (first, second) = (module.program(Some(a))?, module.program(Some(b))?);
         let (rules, sizes) = (Rule::all_checked(&module)?, search.sizes(&first)?);
         let error = match compare([&first, &second], &rules, search.limits(), search.floats(), &sizes)? {

@@ -61,7 +61,7 @@ pub struct SearchOptions {
 
 impl Explore {
     pub fn execute(&self) -> Result<()> {
-        let module = entry::load(&self.search.file)?;
+        let module = risec::load(&self.search.file)?;
         let program = module.program(self.entry.as_deref())?;
         let context = Context::new(&program, self.search.floats(), &self.search.sizes(&program)?);
         let rules = default_rules(&Rule::all_checked(&module)?);

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use rise::{Diagnostic, Program, Sizes, Tensor, Var};
+use rise::{Diagnostic, Nat, Program, Sizes, Tensor, Var};
 use risec::data::literal::Literal;
 use risec::data::{self, Converted};
 use risec::shapes::{self, Dimension};
@@ -198,7 +198,17 @@ impl<'a> Binder<'a> {
                 dimensions.push(Dimension { size: size.clone(), length, input: input.name.clone(), axis });
             }
         }
-        let sizes = shapes::solve(&dimensions, given)?;
+        let mut sizes = shapes::solve(&dimensions, given)?;
+        // An array that starts as zeros is just large enough for its uses.
+        let absent =
+            self.signature.inputs.iter().enumerate().filter(|(slot, _)| {
+                self.given[*slot].is_none() && self.signature.new_value_of(*slot).is_some()
+            });
+        for size in absent.flat_map(|(_, input)| &input.leaf.shape).filter_map(Nat::as_var) {
+            if let Some(least) = shapes::least(size, &self.program.conditions, &sizes) {
+                sizes.entry(size.clone()).or_insert(least);
+            }
+        }
         let open = self.program.sizes.iter().filter(|size| !sizes.contains_key(size));
         let (open, options): (Vec<_>, Vec<_>) =
             open.map(|size| (size.label(), format!("--size {size}=N"))).unzip();

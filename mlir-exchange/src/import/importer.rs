@@ -1,0 +1,236 @@
+//! The state of an import, and the way from an operation to the code that knows it.
+
+use std::collections::HashMap;
+
+use melior::ir::operation::OperationLike;
+use melior::ir::{BlockLike, ValueLike};
+use rewrite::imperative::Stmt;
+use rise::{Diagnostic, Facts, Loop, Nat, Nest, Prim, Scalar, ScalarType, Symbol, Term, Type, Var};
+
+use super::ir::{self, Block, Op, Operation, Shape, Ssa};
+use super::sizes::{Range, Requirements};
+use super::value::{Value, View};
+use super::{Functions, Result};
+
+/// Calls are inlined, so a few functions can stand for very many operations.
+const MAX_OPERATIONS: usize = 200_000;
+
+pub(super) struct Importer<'m> {
+    pub functions: &'m Functions<'m>,
+    pub requirements: &'m mut Requirements,
+    /// The statements of the innermost region so far.
+    pub block: Vec<Stmt>,
+    pub place: Place,
+    /// Declarations that come before all statements.
+    pub prologue: Vec<Stmt>,
+    pub globals: HashMap<String, View>,
+    /// The variables that no operation may store to any more, each with the reason.
+    pub frozen: HashMap<Symbol, &'static str>,
+    pub definitions: super::scalars::Definitions,
+    /// Those of the innermost `linalg` operation.
+    pub counters: Vec<Value>,
+    values: HashMap<usize, Value>,
+    calls: Vec<String>,
+    operations: usize,
+}
+
+/// What is known where the next statement stands.
+#[derive(Clone, Default)]
+pub(super) struct Place {
+    pub facts: Facts,
+    /// The indices that are bound, outermost first.
+    pub ranges: Vec<Range>,
+    /// Whether a test decides if it runs, so that it asks nothing of the sizes.
+    pub is_conditional: bool,
+}
+
+impl<'m> Importer<'m> {
+    pub fn new(functions: &'m Functions<'m>, requirements: &'m mut Requirements) -> Self {
+        Self {
+            functions,
+            place: Place { facts: requirements.facts(), ..Place::default() },
+            requirements,
+            block: Vec::new(),
+            prologue: Vec::new(),
+            globals: HashMap::new(),
+            frozen: HashMap::new(),
+            definitions: Default::default(),
+            counters: Vec::new(),
+            values: HashMap::new(),
+            calls: Vec::new(),
+            operations: 0,
+        }
+    }
+
+    pub fn finish(self) -> Vec<Stmt> {
+        self.prologue.into_iter().chain(self.block).collect()
+    }
+
+    /// The results of a `func.func`.
+    pub fn call(&mut self, function: Op<'m>, arguments: Vec<Value>) -> Result<Vec<Value>> {
+        let name = function.text("sym_name").unwrap_or_default();
+        if self.calls.contains(&name) {
+            return Err(self.error(function, format!("`@{name}` calls itself, and RISE has no recursion")));
+        }
+        self.calls.push(name);
+        let results = self.region(function, 0, arguments);
+        self.calls.pop();
+        results
+    }
+
+    /// Imports a region of `op` here, and gives the operands of its terminator.
+    pub fn region(&mut self, op: Op<'m>, which: usize, arguments: Vec<Value>) -> Result<Vec<Value>> {
+        let Some(block) = op.body(which) else { return Ok(Vec::new()) };
+        let last = self.until_terminator(block, arguments)?;
+        if last.successor_count() > 0 {
+            return Err(self
+                .unsupported(last)
+                .help("`mlir-opt --lift-cf-to-scf` turns branches into loops and `if`s"));
+        }
+        Ok(self.operands(last))
+    }
+
+    /// Imports all of a block but its last operation, which it gives.
+    pub fn until_terminator(&mut self, block: Block<'m>, arguments: Vec<Value>) -> Result<Op<'m>> {
+        for (at, value) in arguments.into_iter().enumerate().take(block.argument_count()) {
+            self.values.insert(key(ir::argument(block, at)), value);
+        }
+        let all: Vec<Op> = ir::operations(block).collect();
+        let (last, others) = all.split_last().expect("the verifier asks for a terminator");
+        for &op in others {
+            let results = self.operation(op)?;
+            self.values.extend(op.outputs().into_iter().map(key).zip(results));
+        }
+        Ok(*last)
+    }
+
+    pub fn operation(&mut self, op: Op<'m>) -> Result<Vec<Value>> {
+        self.operations += 1;
+        if self.operations > MAX_OPERATIONS {
+            return Err(self.error(
+                op,
+                format!("with its calls inlined, the function has over {MAX_OPERATIONS} operations"),
+            ));
+        }
+        let (kind, operands) = (op.kind(), self.operands(op));
+        let import = match kind.split_once('.').map_or("", |(dialect, _)| dialect) {
+            _ if kind.ends_with(".constant") && !kind.starts_with("func") => Self::constant,
+            "arith" | "math" | "index" | "builtin" | "ub" | "llvm" => Self::elementwise,
+            "affine" => Self::affine,
+            "scf" | "func" | "cf" => Self::control,
+            "linalg" => Self::linalg,
+            "tensor" | "memref" | "bufferization" => Self::array,
+            _ => return Err(self.unsupported(op)),
+        };
+        for output in op.outputs() {
+            self.shape_of(op, output)?;
+        }
+        import(self, op, &kind, &operands)
+    }
+
+    pub fn operands(&self, op: Op<'m>) -> Vec<Value> {
+        op.inputs().into_iter().map(|input| self.values[&key(input)].clone()).collect()
+    }
+
+    /// The statements that `import` adds at `place`.
+    pub fn nested(
+        &mut self,
+        place: Place,
+        import: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Vec<Stmt>> {
+        let (outer, around) = (std::mem::take(&mut self.block), std::mem::replace(&mut self.place, place));
+        let result = import(self);
+        self.place = around;
+        let inner = std::mem::replace(&mut self.block, outer);
+        result.map(|()| inner)
+    }
+
+    /// A scalar with the value that the term has now.
+    pub fn bind(&mut self, term: Term) -> Value {
+        match term.as_literal() {
+            Some(literal) => Value::literal(literal),
+            None if term.as_guard().is_some() => Value::Scalar(term),
+            None => Value::Scalar(self.declare("v", term).term()),
+        }
+    }
+
+    /// A new variable. If it survives as a stage, it is called `name`.
+    pub fn declare(&mut self, name: &str, value: Term) -> Var {
+        let var = cell(name, value.ty().clone());
+        self.block.push(Stmt::Declare(var.clone(), value));
+        var
+    }
+
+    pub fn argument_cell(&mut self, name: &str, param: &Var) -> Var {
+        let var = cell(name, param.ty.clone());
+        self.prologue.push(Stmt::Declare(var.clone(), param.term()));
+        var
+    }
+
+    /// The term for all of a value as it is now.
+    pub fn whole(&self, op: Op<'m>, value: &Value) -> Result<Term> {
+        let Value::Array(view) = value else { return Ok(value.term()) };
+        if view.is_whole() {
+            return Ok(view.cell.term());
+        }
+        if !view.shape.iter().all(|length| self.is_invariant(length)) {
+            return Err(self
+                .error(op, format!("`{}` needs an array whose shape does not change in a loop", op.kind())));
+        }
+        Ok(tabulate(&view.shape, |indices| view.cell.term().at(&view.locate(indices))))
+    }
+
+    pub fn shape_of(&self, op: Op<'m>, value: Ssa<'m>) -> Result<(Shape, ScalarType)> {
+        let ty = value.r#type();
+        ir::describe(ty)
+            .ok_or_else(|| self.error(op, format!("the type `{ty}`, in `{}`, is not supported", op.kind())))
+    }
+
+    /// What the text calls a block's argument or an operation's first result, unless that is just a number.
+    pub fn name_of(&self, value: Ssa<'m>) -> Option<String> {
+        let name = self.functions.source.value_name(value.location())?;
+        let name: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+        name.starts_with(|c: char| c.is_ascii_alphabetic()).then_some(name)
+    }
+
+    /// The name for an array that `op` makes.
+    pub fn result_name(&self, op: Op<'m>) -> String {
+        op.outputs().first().and_then(|output| self.name_of(*output)).unwrap_or_else(|| "t".into())
+    }
+
+    pub fn error(&self, op: Op<'m>, message: String) -> Diagnostic {
+        self.functions.source.error(op.location(), message)
+    }
+
+    pub fn unsupported(&self, op: Op<'m>) -> Diagnostic {
+        self.error(op, format!("the operation `{}` is not supported", op.kind()))
+    }
+}
+
+/// A variable whose label is only a hint, so that it does not keep stages from fusing.
+pub(super) fn cell(name: &str, ty: Type) -> Var {
+    Var::fresh(format!("{name}._{name}"), ty)
+}
+
+pub(super) fn tabulate(shape: &[Nat], element: impl FnOnce(&[Nat]) -> Term) -> Term {
+    let loops: Vec<Loop> =
+        shape.iter().enumerate().map(|(depth, length)| Loop::new(&loop_hint(depth), length)).collect();
+    let body = element(&loops.iter().map(Loop::index).collect::<Vec<_>>());
+    Nest::plain(loops, body).close()
+}
+
+pub(super) fn zeros(shape: &[Nat], element: ScalarType) -> Term {
+    tabulate(shape, |_| Term::literal(Scalar::zero(element)))
+}
+
+pub(super) fn loop_hint(depth: usize) -> String {
+    format!("_{}", ["i", "j", "k", "l", "p", "q", "r", "s"][depth % 8])
+}
+
+pub(super) fn clamp(value: Term, length: &Nat) -> Term {
+    Term::prim(Prim::ClampIdx(length.clone()), [value])
+}
+
+fn key(value: Ssa) -> usize {
+    value.to_raw().ptr as usize
+}

@@ -1,0 +1,158 @@
+//! Reading the parts of a verified operation.
+
+use std::iter::successors;
+
+use melior::ir::attribute::{ArrayAttribute, FlatSymbolRefAttribute, IntegerAttribute, StringAttribute};
+use melior::ir::operation::OperationLike;
+use melior::ir::{
+    AffineMap, Attribute, AttributeLike, BlockLike, BlockRef, OperationRef, RegionLike, Type, TypeLike,
+    ValueLike,
+};
+use mlir_sys as sys;
+use rise::ScalarType;
+
+pub(super) type Op<'m> = OperationRef<'m, 'm>;
+pub(super) type Block<'m> = BlockRef<'m, 'm>;
+pub(super) type Ssa<'m> = melior::ir::Value<'m, 'm>;
+
+/// What stands in a list of static sizes for one that an operand gives.
+pub(super) const DYNAMIC: i64 = i64::MIN;
+
+pub(super) trait Operation<'m> {
+    fn kind(self) -> String;
+    fn inputs(self) -> Vec<Ssa<'m>>;
+    fn outputs(self) -> Vec<Ssa<'m>>;
+    /// The first block of a region.
+    fn body(self, region: usize) -> Option<Block<'m>>;
+    /// A string or the name of a symbol.
+    fn text(self, name: &str) -> Option<String>;
+    fn integer(self, name: &str) -> Option<i64>;
+    /// A list of integers, which is empty if there is no such attribute.
+    fn integers(self, name: &str) -> Vec<i64>;
+    fn list(self, name: &str) -> Vec<Attribute<'m>>;
+    fn map(self, name: &str) -> AffineMap<'m>;
+}
+
+impl<'m> Operation<'m> for Op<'m> {
+    fn kind(self) -> String {
+        self.name().as_string_ref().as_str().unwrap_or_default().into()
+    }
+
+    fn inputs(self) -> Vec<Ssa<'m>> {
+        (0..self.operand_count()).filter_map(|at| OperationLike::<'m, 'm>::operand(&self, at).ok()).collect()
+    }
+
+    fn outputs(self) -> Vec<Ssa<'m>> {
+        let each = (0..self.result_count()).filter_map(|at| OperationLike::<'m, 'm>::result(&self, at).ok());
+        each.map(Into::into).collect()
+    }
+
+    fn body(self, region: usize) -> Option<Block<'m>> {
+        OperationLike::<'m, 'm>::region(&self, region).ok()?.first_block()
+    }
+
+    fn text(self, name: &str) -> Option<String> {
+        let attribute = self.attribute(name).ok()?;
+        let symbol = FlatSymbolRefAttribute::try_from(attribute).map(|symbol| symbol.value());
+        symbol.or_else(|_| StringAttribute::try_from(attribute).map(|text| text.value())).ok().map(Into::into)
+    }
+
+    fn integer(self, name: &str) -> Option<i64> {
+        Some(IntegerAttribute::try_from(self.attribute(name).ok()?).ok()?.value())
+    }
+
+    fn integers(self, name: &str) -> Vec<i64> {
+        self.attribute(name).map_or(Vec::new(), integers)
+    }
+
+    fn list(self, name: &str) -> Vec<Attribute<'m>> {
+        self.attribute(name).map_or(Vec::new(), elements)
+    }
+
+    fn map(self, name: &str) -> AffineMap<'m> {
+        affine_map(self.attribute(name).expect("the verifier asks for the map"))
+    }
+}
+
+pub(super) fn operations(block: Block<'_>) -> impl Iterator<Item = Op<'_>> {
+    successors(block.first_operation(), |op| op.next_in_block())
+}
+
+pub(super) fn argument(block: Block<'_>, at: usize) -> Ssa<'_> {
+    block.argument(at).expect("the verifier counts the arguments").into()
+}
+
+pub(super) fn elements(attribute: Attribute<'_>) -> Vec<Attribute<'_>> {
+    let list = ArrayAttribute::try_from(attribute).ok();
+    list.map_or(Vec::new(), |list| (0..list.len()).filter_map(|at| list.element(at).ok()).collect())
+}
+
+pub(super) fn integers(attribute: Attribute) -> Vec<i64> {
+    let raw = attribute.to_raw();
+    // SAFETY: each kind of list is read as what it is, below its length. Those dense elements that are read here
+    // are declared to have 32 bits.
+    unsafe {
+        let length = || 0..sys::mlirDenseArrayGetNumElements(raw);
+        if sys::mlirAttributeIsADenseI32Array(raw) {
+            return length().map(|at| sys::mlirDenseI32ArrayGetElement(raw, at).into()).collect();
+        }
+        if sys::mlirAttributeIsADenseI64Array(raw) {
+            return length().map(|at| sys::mlirDenseI64ArrayGetElement(raw, at)).collect();
+        }
+        if attribute.is_dense_int_elements() {
+            let count = sys::mlirElementsAttrGetNumElements(raw) as isize;
+            return (0..count).map(|at| sys::mlirDenseElementsAttrGetInt32Value(raw, at).into()).collect();
+        }
+    }
+    elements(attribute)
+        .into_iter()
+        .filter_map(|each| Some(IntegerAttribute::try_from(each).ok()?.value()))
+        .collect()
+}
+
+pub(super) fn affine_map(attribute: Attribute<'_>) -> AffineMap<'_> {
+    assert!(attribute.is_affine_map(), "the verifier asks for a map");
+    // SAFETY: the attribute holds a map, which lives as long as its context.
+    unsafe { AffineMap::from_raw(sys::mlirAffineMapAttrGetValue(attribute.to_raw())) }
+}
+
+/// The lengths of a tensor or a memref, where they are static. A scalar has none.
+pub(super) type Shape = Option<Vec<Option<i64>>>;
+
+/// The shape and the element type, if RISE has such a type.
+pub(super) fn describe(ty: Type) -> Option<(Shape, ScalarType)> {
+    if !ty.is_ranked_tensor() && !ty.is_mem_ref() {
+        return Some((None, scalar_type(ty)?));
+    }
+    let raw = ty.to_raw();
+    // SAFETY: the type is shaped and ranked, and each axis is below its rank.
+    unsafe {
+        (ty.is_mem_ref() || sys::mlirRankedTensorTypeGetEncoding(raw).ptr.is_null()).then_some(())?;
+        let lengths = (0..sys::mlirShapedTypeGetRank(raw) as isize)
+            .map(|axis| sys::mlirShapedTypeGetDimSize(raw, axis));
+        let shape = lengths.map(|length| (length != DYNAMIC).then_some(length)).collect();
+        Some((Some(shape), scalar_type(Type::from_raw(sys::mlirShapedTypeGetElementType(raw)))?))
+    }
+}
+
+/// An integer without a sign of its own counts as signed.
+fn scalar_type(ty: Type) -> Option<ScalarType> {
+    let name = ty.to_string();
+    match name.strip_prefix('s').unwrap_or(&name) {
+        "index" => Some(ScalarType::I64),
+        "i1" | "ui1" => Some(ScalarType::Bool),
+        name => ScalarType::named(&name.replace("ui", "u")),
+    }
+}
+
+/// The operation whose result the value is.
+pub(super) fn maker(value: Ssa<'_>) -> Option<Op<'_>> {
+    // SAFETY: the value is a result, and its operation lives as long as it does.
+    value
+        .is_operation_result()
+        .then(|| unsafe { OperationRef::from_raw(sys::mlirOpResultGetOwner(value.to_raw())) })
+}
+
+pub(super) fn is_tensor(value: Ssa) -> bool {
+    value.r#type().is_ranked_tensor()
+}

@@ -1,0 +1,26 @@
+//! From a file of RISE or of MLIR to its programs.
+
+use std::path::Path;
+
+use mlir_exchange::{Functions, Source};
+use rise::Module;
+
+use crate::Result;
+
+/// Reads a `.mlir` or `.mlirbc` file as MLIR, and any other as RISE.
+pub fn load(path: &Path) -> Result<Module> {
+    match path.extension().is_some_and(|extension| extension == "mlir" || extension == "mlirbc") {
+        true => import(&Source::load(path)?),
+        false => Ok(Module::load(path)?),
+    }
+}
+
+/// A module with an entry for each public function. Why one cannot be imported is told when it is asked for.
+pub fn import(source: &Source) -> Result<Module> {
+    let context = mlir_bridge::context();
+    // A producer may leave attributes of its own dialects on the module.
+    context.set_allow_unregistered_dialects(true);
+    let functions = Functions::new(&context, source, &source.parse(&context)?)?;
+    let entries = functions.names().into_iter().map(|name| (name.clone(), functions.import(&name)));
+    Ok(Module::from_programs(source.name(), entries.collect()))
+}
