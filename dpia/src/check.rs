@@ -66,6 +66,7 @@ impl Checker<'_> {
                 self.comm(a)?;
                 self.comm(b)
             }
+            Comm::Fragment(fragment) => self.comm(&fragment.definition),
             Comm::Prefetch(place) => self.place(place).map(drop),
             Comm::Barrier(_) => Ok(()),
         }

@@ -3,10 +3,12 @@
 //! Everything here is scalar. Given the kernel's conditions, every access that is executed is in
 //! bounds, so a back end adds no checks of its own.
 
+mod matrix;
 mod uses;
 
 use rise::{FloatMode, Level, Mode, Nat, Op, Scalar, ScalarType, Symbol};
 
+pub use matrix::{Matrix, Registers, Tile};
 pub(crate) use uses::{Use, move_accesses, visit_uses};
 
 #[derive(Clone, Debug)]
@@ -104,6 +106,8 @@ pub enum Stmt {
     },
     /// Only on a GPU: every thread of the workgroup or the warp comes here, and waits for the others.
     Barrier(Level),
+    /// Only on a GPU that has a matrix unit.
+    Matrix(Box<Matrix>),
     /// A hint. Its offset may be out of bounds.
     Prefetch {
         buffer: BufferId,

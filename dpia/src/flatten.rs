@@ -4,6 +4,7 @@
 //! proved to be in range, from the loops and guards around it alone, is clamped or guarded.
 
 mod access;
+mod fragments;
 mod host;
 mod levels;
 mod loops;
@@ -139,6 +140,10 @@ impl Flattener {
                 let (head, condition) = (self.comm(head, scope)?, self.expr(condition, scope));
                 vec![Stmt::While { head, condition, body: self.comm(body, scope)? }]
             }
+            Comm::Fragment(fragment) => match &scope.team {
+                Some(team) => self.matrix(fragment, team, scope)?,
+                None => self.comm(&fragment.definition, scope)?,
+            },
             Comm::Barrier(level) => vec![Stmt::Barrier(*level)],
             Comm::Prefetch(place) => self.prefetch(place, scope).into_iter().collect(),
         })

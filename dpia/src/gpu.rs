@@ -50,6 +50,13 @@ pub struct Body {
     pub statements: Vec<Stmt>,
 }
 
+impl Limits {
+    /// A matrix unit serves a warp, so only a device whose warps act as one has it.
+    pub(crate) fn has_matrix_units(self) -> bool {
+        self.has_warp_barriers
+    }
+}
+
 impl Procedure {
     /// Checks how the loops nest, settles which variables are private, and places the barriers.
     pub fn on_gpu(mut self, limits: Limits) -> Result<Mapped> {

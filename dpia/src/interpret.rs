@@ -126,6 +126,7 @@ impl Machine {
                 }
             }
             Comm::Barrier(level) => self.tell(|watch| watch.barrier(*level)),
+            Comm::Fragment(fragment) => self.run(&fragment.definition)?,
             Comm::Prefetch(_) => {}
         }
         self.watch

@@ -8,6 +8,7 @@ mod check;
 mod copies;
 pub mod flat;
 mod flatten;
+mod fragment;
 pub mod gpu;
 mod interpret;
 pub mod launch;
@@ -18,6 +19,7 @@ mod storage;
 mod translate;
 
 pub use copies::{Copied, Reason};
+pub use fragment::{Fragment, Operation};
 pub use phrase::{Access, Comm, Exp, PhraseType, Procedure};
 pub use place::{Place, View};
 pub use translate::translate;

@@ -5,7 +5,7 @@
 
 use rise::{AddressSpace, InOut, Level, Loop, Nat, Op, Prim, Program, Scalar, Term, Type, Var};
 
-use crate::Place;
+use crate::{Fragment, Place};
 
 /// A whole program: a command that reads `inputs` and writes `output`.
 #[derive(Clone, Debug)]
@@ -97,6 +97,7 @@ pub enum Comm {
         body: Box<Comm>,
     },
     Prefetch(Place),
+    Fragment(Box<Fragment>),
     /// The threads of a workgroup or a warp wait for each other, and then see what all of them wrote.
     Barrier(Level),
 }
@@ -109,7 +110,7 @@ impl PhraseType {
         }
         let writes = match term.as_prim() {
             Some((Prim::Nest(..) | Prim::Fold(..) | Prim::FoldAll(..) | Prim::While, _)) => true,
-            Some((Prim::Update | Prim::Array | Prim::Stream, _)) => true,
+            Some((Prim::Update | Prim::Array | Prim::Stream | Prim::Fragment(_), _)) => true,
             // Only the branch that is taken may run, so commands cannot move out of it.
             Some((Prim::If, [_, branches @ ..])) => {
                 term.ty().holds_array() || branches.iter().any(|branch| branch.contains(&needs_commands))
@@ -270,6 +271,7 @@ impl Comm {
                 exp.map_places(change);
             }
             Comm::ParFor { out: place, .. } | Comm::Prefetch(place) => change(place),
+            Comm::Fragment(fragment) => fragment.operands_mut().for_each(change),
             Comm::Seq(_) | Comm::New { .. } | Comm::For { .. } | Comm::Barrier(_) => {}
         }
         self.parts_mut().into_iter().for_each(|part| part.map_places(change));
@@ -286,6 +288,7 @@ impl Comm {
                 vec![body]
             }
             Comm::If { then: a, otherwise: b, .. } | Comm::While { head: a, body: b, .. } => vec![a, b],
+            Comm::Fragment(fragment) => vec![&fragment.definition],
             Comm::Assign(..) | Comm::Prefetch(_) | Comm::Barrier(_) => Vec::new(),
         }
     }
@@ -300,6 +303,7 @@ impl Comm {
                 vec![body]
             }
             Comm::If { then: a, otherwise: b, .. } | Comm::While { head: a, body: b, .. } => vec![a, b],
+            Comm::Fragment(fragment) => vec![&mut fragment.definition],
             Comm::Assign(..) | Comm::Prefetch(_) | Comm::Barrier(_) => Vec::new(),
         }
     }

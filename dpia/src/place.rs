@@ -27,6 +27,8 @@ pub enum View {
     },
     /// The same data, written past the caches.
     Streaming,
+    /// The tile of a fragment. Only the definitions of the primitives on fragments look at it.
+    Elements,
 }
 
 /// A place in terms of its root alone.
@@ -109,7 +111,7 @@ impl Place {
                     guards.extend(crops);
                 }
                 View::Ring { first, slots } => indices[0] = (first + &indices[0]) % slots,
-                View::Field(_) | View::Streaming => {}
+                View::Field(_) | View::Streaming | View::Elements => {}
             }
         }
         let (mut leaf, mut ty) = (0, &self.root.ty);
@@ -155,6 +157,10 @@ impl View {
                 Type::arrays(source, ty.element(layout.shape(source).len())?.clone())
             }
             View::Ring { .. } | View::Streaming => ty.clone(),
+            View::Elements => {
+                let Type::Fragment(_, tile) = ty else { return None };
+                (**tile).clone()
+            }
         })
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use rise::{Loop, Mode, Nat, Op, Step, Symbol, Var};
 
-use crate::{Access, Comm, Exp, PhraseType, Place, Procedure, View};
+use crate::{Access, Comm, Exp, Fragment, Operation, PhraseType, Place, Procedure, View};
 
 const SHOWN_CONSTANTS: usize = 128;
 
@@ -92,7 +92,25 @@ impl Printer {
                 self.block(&format!("while {}", self.exp(condition)), body);
             }
             Comm::Barrier(level) => self.line(&format!("barrier[{}]", level.name())),
+            Comm::Fragment(fragment) => self.fragment(fragment),
             Comm::Prefetch(place) => self.line(&format!("prefetch {}", self.place(place))),
+        }
+    }
+
+    fn fragment(&mut self, Fragment { op, to, loops, definition }: &Fragment) {
+        let to = self.place(to);
+        match op {
+            Operation::Load(element) => {
+                let [row, column] = loops.each_ref().map(|over| self.name(&over.var.symbol));
+                self.line(&format!("loadFragment {to}, {row}, {column} => {}", self.place(element)));
+                self.names.retain(|symbol, _| loops.iter().all(|over| over.var.symbol != *symbol));
+            }
+            Operation::Store(from) => self.line(&format!("storeFragment {to}, {}", self.place(from))),
+            Operation::MultiplyAdd(operands) => {
+                let operands = operands.each_ref().map(|operand| self.place(operand));
+                self.line(&format!("multiplyAdd {to}, {}", operands.join(", ")));
+            }
+            Operation::Elementwise(name) => self.block(&format!("{name}Fragment {to}"), definition),
         }
     }
 
@@ -131,6 +149,7 @@ impl Printer {
                 format!("layoutAcc{}({text})", layout.steps().iter().map(step).collect::<String>())
             }
             View::Ring { first, .. } => format!("ring({}, {text})", self.nat(first)),
+            View::Elements => format!("elements({text})"),
             View::Streaming => format!("stream({text})"),
         })
     }

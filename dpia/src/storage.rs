@@ -88,6 +88,7 @@ impl Analysis<'_> {
                 }
                 Some(effects)
             }
+            Comm::Fragment(fragment) => self.effects(&fragment.definition, facts),
             Comm::New { body, .. } => self.effects(body, facts),
             Comm::Let { var, value, body } => {
                 self.reads(value, facts).then(self.effects(body, &facts.with_var(var))?)
@@ -169,7 +170,7 @@ impl Read {
                         layout.origin(source, &indices).iter().map(|at| self.facts.simplify(at)).collect();
                 }
                 View::Ring { .. } => return false,
-                View::Field(_) | View::Streaming => {}
+                View::Field(_) | View::Streaming | View::Elements => {}
             }
         }
         self.facts.proves_eq(&indices[0], index)

@@ -5,6 +5,7 @@
 //! the access of a phrase changes.
 
 mod carry;
+mod fragments;
 mod update;
 mod window;
 
@@ -109,6 +110,7 @@ impl Translator {
             Some((Prim::Update, [array, value, position @ ..])) => self.update(array, value, position, out),
             Some((Prim::While, [test, step, start])) => self.while_into(test, step, start, out),
             Some((Prim::Combine(_), [f, a, b])) => self.acceptor(&called(f, a, b)?, out),
+            Some((Prim::Fragment(op), args)) => self.fragment(op, args, out),
             Some((Prim::ToMem(_), [value])) => self.acceptor(value, out),
             Some((Prim::Stream, [value])) => self.acceptor(value, &out.through(View::Streaming)),
             Some((Prim::Prefetch, [element, value])) => {
@@ -269,6 +271,7 @@ impl Translator {
                     t.assign(slot, &value.at(over.index()))
                 })
             }
+            Type::Fragment(..) => self.copy_fragment(out, value),
             Type::Tuple(..) => {
                 let each = (0..2).map(|which| self.copy(&out.field(which), &value.field(which), name, mode));
                 Ok(Comm::Seq(each.collect::<Result<_>>()?))

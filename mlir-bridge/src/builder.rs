@@ -107,6 +107,15 @@ impl<'c> Builder<'c> {
         self.operation(name, operands, attributes, &[ty], Vec::new())[0]
     }
 
+    /// Like [`Self::value`], for a type that [`Type`] cannot spell. Nothing may ask the result for its type.
+    pub fn foreign(&self, name: &str, operands: &[Value], attributes: Attributes<'_, 'c>, ty: &str) -> Value {
+        let ty = ir::Type::parse(self.context, ty).expect("the dialect is loaded");
+        let result = self.value(name, operands, attributes, Type::Index);
+        // SAFETY: the value is live, and has no uses yet.
+        unsafe { mlir_sys::mlirValueSetType(result.raw, ty.to_raw()) };
+        result
+    }
+
     /// Like [`Self::value`], but reuses the result of an equal operation that is in scope.
     pub fn pure(
         &self,

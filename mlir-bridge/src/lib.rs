@@ -14,6 +14,7 @@ mod gpu;
 mod index;
 mod local;
 mod math;
+mod matrix;
 mod ops;
 mod parallel;
 mod scope;

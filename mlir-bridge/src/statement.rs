@@ -42,6 +42,7 @@ impl Scope<'_, '_> {
                 Stmt::If { condition, then, otherwise } => self.conditional(condition, then, otherwise),
                 Stmt::While { head, condition, body } => self.while_loop(head, condition, body),
                 Stmt::Local { buffer, per_lane, body } => self.local(*buffer, *per_lane, body),
+                Stmt::Matrix(instruction) => self.matrix(instruction),
                 Stmt::Barrier(level) => self.barrier(*level),
                 Stmt::Prefetch { buffer, offset } => self.prefetch(*buffer, offset),
             }

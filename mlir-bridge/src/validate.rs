@@ -84,7 +84,7 @@ impl<'k> Place<'k> {
                 inner.locals.push(*buffer);
                 inner.block(body)
             }
-            Stmt::Barrier(_) => Err("only a GPU has barriers".into()),
+            Stmt::Barrier(_) | Stmt::Matrix(_) => Err("only a GPU has barriers and matrix units".into()),
             Stmt::Prefetch { buffer, offset } => self.access(*buffer, offset).map(drop),
         }
     }

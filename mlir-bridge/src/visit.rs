@@ -33,7 +33,7 @@ pub fn uses<'k>(statements: &'k [Stmt], visit: &mut impl FnMut(Use<'k>)) {
                 uses(second, visit);
             }
             Stmt::Local { body, .. } => uses(body, visit),
-            Stmt::Barrier(_) => {}
+            Stmt::Barrier(_) | Stmt::Matrix(_) => {}
             Stmt::Prefetch { buffer, offset } => visit(Use::Access(*buffer, offset)),
         }
     }

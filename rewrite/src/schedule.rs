@@ -21,6 +21,7 @@ mod selection;
 mod split;
 mod stage;
 mod stream;
+mod tiles;
 mod window;
 
 use rise::{Facts, Fold, Loop, Nat, Nest, Term, Var};
@@ -46,6 +47,7 @@ pub use split::{Overhang, fuse, split};
 pub(crate) use split::{split_fold, split_nest};
 pub use stage::{cache_write, compute_at, inline, stage, store_in_loop_order};
 pub use stream::stream;
+pub use tiles::tensorize_nest;
 pub use window::slide_at;
 
 /// A loop, with the construct that it belongs to.

@@ -91,6 +91,9 @@ pub(crate) fn zeros(ty: &Type) -> Term {
         Type::Array(n, element) | Type::Vec(n, element) => {
             tabulate(Loop::new("zeros", n), |_| zeros(element))
         }
+        Type::Fragment(role, tile) => {
+            Term::prim(Prim::Fragment(rise::FragmentOp::Load(*role)), [zeros(tile)])
+        }
         Type::Tuple(a, b) => pair(|which| zeros([a, b][which])),
         Type::Function(..) | Type::Var(_) => unreachable!("the loop form holds only data"),
     }
@@ -104,7 +107,7 @@ pub(crate) fn is_plain_nest(term: &Term) -> bool {
 
 /// Whether the primitive's parts must keep their form and stay inside it.
 pub(crate) fn is_sealed(prim: &Prim) -> bool {
-    matches!(prim, Prim::Window { .. } | Prim::Stream | Prim::Prefetch | Prim::Combine(_))
+    matches!(prim, Prim::Window { .. } | Prim::Stream | Prim::Prefetch | Prim::Combine(_) | Prim::Fragment(_))
 }
 
 /// The same array as a plain nest: one sequential loop per dimension.

@@ -8,6 +8,7 @@ mod call;
 mod classes;
 mod expr;
 mod finish;
+mod fragments;
 mod functions;
 mod loops;
 mod primitives;

@@ -5,6 +5,7 @@
 //! overhang its array as long as a layout crops the excess.
 
 mod arrays;
+mod fragments;
 mod machine;
 mod memory;
 mod value;

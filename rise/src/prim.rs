@@ -1,6 +1,6 @@
 //! The primitives. A term applies one to all of its arguments at once; sizes are part of it.
 
-use crate::{Layout, Level, Nat, Op, Table, Type};
+use crate::{FragmentOp, Layout, Level, Nat, Op, Table, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Prim {
@@ -86,6 +86,7 @@ pub enum Prim {
     Stream,
     /// `[element, x]`: `x`, after a hint that `element` will soon be read.
     Prefetch,
+    Fragment(FragmentOp),
 }
 
 /// How a loop runs.
@@ -188,6 +189,9 @@ impl Prim {
             VectorFromScalar(n) => VectorFromScalar(size(n)),
             Nest(schedules, layout) => Nest(schedules.clone(), layout.map_sizes(size)),
             Window { slots, reuse } => Window { slots: size(slots), reuse: *reuse },
+            Fragment(FragmentOp::Fill(rows, columns)) => {
+                Fragment(FragmentOp::Fill(size(rows), size(columns)))
+            }
             _ => self.clone(),
         }
     }
@@ -258,6 +262,7 @@ impl Prim {
                 Type::arrays(&layout.shape(&shape), source.element(shape.len())?.clone())
             }
             (FoldAll(..), [z, f]) => Type::array(nest_source(1, f)?.as_array()?.0, (*z).clone()),
+            (Fragment(op), _) => op.result_type(args)?,
             _ => return None,
         })
     }

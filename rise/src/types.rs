@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Facts, Nat, Symbol};
+use crate::{Facts, Nat, Role, Symbol};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -12,6 +12,8 @@ pub enum Type {
     Array(Nat, Arc<Type>),
     /// Lanes of a scalar type, laid out as an array is.
     Vec(Nat, Arc<Type>),
+    /// A matrix of numbers, as a matrix unit holds it. It cannot be indexed.
+    Fragment(Role, Arc<Type>),
     Tuple(Arc<Type>, Arc<Type>),
     Function(Arc<Type>, Arc<Type>),
     /// Any data type. Only the sides of a rule have these.
@@ -98,8 +100,10 @@ impl Type {
         self.as_function().is_none()
     }
 
+    /// A fragment counts as an array.
     pub fn holds_array(&self) -> bool {
-        self.as_array().is_some() || self.as_tuple().is_some_and(|(a, b)| a.holds_array() || b.holds_array())
+        matches!(self, Type::Array(..) | Type::Vec(..) | Type::Fragment(..))
+            || self.as_tuple().is_some_and(|(a, b)| a.holds_array() || b.holds_array())
     }
 
     /// The flat arrays of a data type, left to right.
@@ -114,6 +118,7 @@ impl Type {
                 leaves.iter_mut().for_each(|leaf| leaf.shape.insert(0, n.clone()));
                 leaves
             }
+            Type::Fragment(_, tile) => tile.leaves(),
             Type::Tuple(first, second) => [first.leaves(), second.leaves()].concat(),
             Type::Function(..) | Type::Var(_) => Vec::new(),
         }
@@ -127,6 +132,7 @@ impl Type {
             Type::Idx(n) => Type::Idx(size(n)),
             Type::Array(n, element) => Type::Array(size(n), inner(element)),
             Type::Vec(n, element) => Type::Vec(size(n), inner(element)),
+            Type::Fragment(role, tile) => Type::Fragment(*role, inner(tile)),
             Type::Tuple(a, b) => Type::Tuple(inner(a), inner(b)),
             Type::Function(a, b) => Type::Function(inner(a), inner(b)),
             Type::Var(symbol) => var(symbol).unwrap_or_else(|| self.clone()),
@@ -143,6 +149,7 @@ impl Type {
             (Type::Tuple(a, b), Type::Tuple(c, d)) | (Type::Function(a, b), Type::Function(c, d)) => {
                 a.equals(c, facts) && b.equals(d, facts)
             }
+            (Type::Fragment(a, s), Type::Fragment(b, t)) => a == b && s.equals(t, facts),
             _ => self == other,
         }
     }
@@ -161,6 +168,9 @@ impl Type {
                 format!("Array[{lengths}{}]", rest.to_source(name))
             }
             Type::Vec(n, element) => format!("Vec[{}, {}]", n.to_source(name), element.to_source(name)),
+            Type::Fragment(role, tile) => {
+                tile.to_source(name).replacen("Array[", &format!("Fragment[{role}, "), 1)
+            }
             Type::Tuple(a, b) => format!("Tuple[{}, {}]", a.to_source(name), b.to_source(name)),
             Type::Function(a, b) if a.is_data() => format!("{} -> {}", a.to_source(name), b.to_source(name)),
             Type::Function(a, b) => format!("({}) -> {}", a.to_source(name), b.to_source(name)),

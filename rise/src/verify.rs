@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 
 use crate::prim::nest_source;
-use crate::{Atom, Facts, Grouping, Layout, Nat, Node, Prim, Program, Symbol, Term, Type};
+use crate::{Atom, Facts, FragmentOp, Grouping, Layout, Nat, Node, Prim, Program, Symbol, Term, Type};
 
 type Verdict = Result<(), String>;
 
@@ -126,6 +126,13 @@ impl<'p> Checker<'p> {
             (Window { .. }, _) if args[0].as_nat().is_none() => {
                 Err(mismatch("an index expression", types[0]))
             }
+            (Fragment(FragmentOp::Map), [f, source]) => {
+                let element = source.leaves()[0].element.into();
+                self.step(f, &[&element], &element)
+            }
+            (Fragment(FragmentOp::MultiplyAdd), [left, right, sum]) => {
+                FragmentOp::check_product(left, right, sum, &self.facts)
+            }
             (ToMem(_) | Stream | Prefetch, _) => types.iter().try_for_each(|ty| self.data(ty)),
             _ => Ok(()),
         }
@@ -211,6 +218,8 @@ impl<'p> Checker<'p> {
             Type::Array(n, element) => self.size(n).and(self.data(element)),
             Type::Vec(n, element) if element.as_scalar().is_some() => self.size(n),
             Type::Vec(_, element) => Err(mismatch("scalar lanes", element)),
+            Type::Fragment(_, tile) if crate::fragment::is_tile(tile) => self.ty(tile),
+            Type::Fragment(_, tile) => Err(mismatch("a matrix of numbers", tile)),
             Type::Tuple(first, second) => self.data(first).and(self.data(second)),
             Type::Function(from, to) => self.ty(from).and(self.ty(to)),
             Type::Var(symbol) => Err(format!("the type variable `{symbol}` has no value")),

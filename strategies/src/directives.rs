@@ -79,6 +79,11 @@ pub(crate) static DIRECTIVES: &[Directive] = &[
     },
     Directive { name: "tensorize", params: &[Loop], rule: tensorize_fold },
     Directive { name: "tensorize", params: &[Loop, Word(&["i8", "i16", "bf16"])], rule: tensorize_fold },
+    Directive {
+        name: "tensorize",
+        params: &[Loop, Loop, Loop],
+        rule: |c| schedule::tensorize_nest(c.term, [0, 1, 2].map(|which| c.name(which)), c.context),
+    },
     Directive { name: "cacheRead", params: &[Array], rule: cache_read },
     Directive { name: "cacheRead", params: &[Array, Loop], rule: cache_read },
     Directive { name: "cacheWrite", params: &[Loop], rule: |c| c.on_name(schedule::cache_write) },

@@ -30,6 +30,14 @@ pub(crate) fn visit_uses(statements: &mut [Stmt], visit: &mut impl FnMut(Use)) {
             }
             Stmt::Local { body, .. } => visit_uses(body, visit),
             Stmt::Prefetch { buffer, offset } => visit(Use::Access(*buffer, offset)),
+            Stmt::Matrix(instruction) => {
+                let (tile, operands) = instruction.parts_mut();
+                tile.into_iter().for_each(|tile| visit(Use::Access(tile.buffer, &mut tile.offset)));
+                operands
+                    .iter_mut()
+                    .flat_map(|each| &mut each.values)
+                    .for_each(|value| expression(value, visit));
+            }
             Stmt::Barrier(_) => {}
         }
     }

@@ -22,6 +22,8 @@ pub(super) struct Workgroup {
     pub indices: HashMap<Symbol, (Nat, Vec<Nat>)>,
     /// The variables that a team's threads do not share.
     pub private: HashSet<Symbol>,
+    /// Those that have asked for local memory.
+    pub local: HashSet<Symbol>,
     /// The levels whose code stores to each leaf of a variable.
     pub writers: HashMap<(Symbol, usize), BTreeSet<Level>>,
     pub sliced: Vec<Sliced>,
@@ -48,8 +50,8 @@ impl Team {
 impl Workgroup {
     pub fn new(threads: i64, limits: Limits) -> Self {
         let [number, thread] = ["workgroup", "thread"].map(Symbol::fresh);
-        let (indices, private, writers, sliced) = Default::default();
-        Self { limits, threads, number, thread, indices, private, writers, sliced }
+        let (indices, private, local, writers, sliced) = Default::default();
+        Self { limits, threads, number, thread, indices, private, local, writers, sliced }
     }
 
     /// The threads in a team of this level.

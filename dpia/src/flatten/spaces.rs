@@ -42,13 +42,20 @@ impl Flattener {
         body: &Comm,
         scope: &Scope,
     ) -> Result<Vec<Stmt>> {
+        // The copies that unrolling makes of a declaration share their memory, as the loop's iterations would.
+        if space == Some(AddressSpace::Local) && !self.group().local.insert(var.symbol.clone()) {
+            return self.comm(body, scope);
+        }
         let is_private = space == Some(AddressSpace::Private);
         let is_shared = !is_private && matches!(level, Level::Workgroup | Level::Warp);
         if is_private {
             self.group().private.insert(var.symbol.clone());
         }
-        let arrays: Vec<Array> =
-            var.ty.leaves().into_iter().map(|leaf| self.array(var, leaf, is_shared)).collect();
+        let arrays: Vec<Array> = super::fragments::in_registers(&var.ty)
+            .leaves()
+            .into_iter()
+            .map(|leaf| self.array(var, leaf, is_shared))
+            .collect();
         let buffers: Vec<BufferId> = arrays.iter().map(|array| array.buffer).collect();
         self.variables.insert(var.symbol.clone(), Variable::Memory { arrays, lane: None });
         let mut body = self.comm(body, scope)?;

@@ -1,7 +1,8 @@
 //! Placing barriers: one stands before each step of a team that touches what another of its threads may have
 //! written since the last one, or writes what another may have read.
 //!
-//! A step is a loop over a finer level, an assignment, or a value that the team's threads all compute.
+//! A step is a loop over a finer level, an operation on fragments, an assignment,
+//! or a value that the team's threads all compute.
 
 use std::collections::HashSet;
 
@@ -56,17 +57,17 @@ impl Placer {
 
     /// `pending` holds the uses since the last barrier, before and afterwards.
     fn steps(&mut self, comm: &mut Comm, level: Level, pending: &mut Uses) {
-        let mut own = Uses::new();
+        let (mut own, is_joint) = (Uses::new(), comm.level().is_some() || matches!(comm, Comm::Fragment(_)));
         match &*comm {
             Comm::Barrier(_) => return pending.clear(),
-            _ if comm.level().is_some() => self.uses(comm, false, &mut own),
+            _ if is_joint => self.uses(comm, false, &mut own),
             Comm::Assign(place, _) => self.uses(comm, self.is_shared(place), &mut own),
             Comm::Let { value, .. } | Comm::If { condition: value, .. } => self.reads(value, false, &mut own),
             _ => {}
         }
         let must_wait = wait_for(own, pending);
         match comm {
-            _ if comm.level().is_some() => {}
+            _ if is_joint => {}
             Comm::If { then, otherwise, .. } => {
                 let mut other = pending.clone();
                 self.steps(then, level, pending);

@@ -67,7 +67,8 @@ impl Settler {
         match comm {
             _ if matches!(comm.level(), Some(Level::Grid | Level::Thread)) => return,
             Comm::New { var, space, body } => {
-                if space.is_none() && is_few(&var.ty) && !is_written_by_gpu_loop(body, &var.symbol) {
+                let is_light = is_few(&var.ty) && !is_written_by_gpu_loop(body, &var.symbol);
+                if space.is_none() && (is_light || var.ty.holds_fragment()) {
                     *space = Some(AddressSpace::Private);
                 }
                 if *space == Some(AddressSpace::Private) {

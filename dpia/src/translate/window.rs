@@ -207,6 +207,7 @@ fn clear(place: &Place) -> Comm {
             let over = Loop::new("clear", n);
             Comm::For { body: clear(&place.at(over.index())).into(), over }
         }
+        Type::Fragment(..) => Comm::SKIP,
         Type::Tuple(..) => Comm::Seq((0..2).map(|which| clear(&place.field(which))).collect()),
         Type::Idx(n) => Comm::Assign(place.clone(), Exp::ClampIdx(n, Exp::Nat(0.into()).into())),
         ty => Comm::Assign(place.clone(), Exp::Literal(Scalar::zero(ty.leaves()[0].element))),

@@ -96,7 +96,7 @@ impl Run {
                     tests += 1 + self.block(if holds { then } else { otherwise });
                 }
                 Stmt::Local { body, .. } => tests += self.block(body),
-                Stmt::While { .. } | Stmt::Prefetch { .. } | Stmt::Barrier(_) => {
+                Stmt::While { .. } | Stmt::Matrix(_) | Stmt::Prefetch { .. } | Stmt::Barrier(_) => {
                     panic!("no test counts {stmt:?}")
                 }
             }

@@ -38,7 +38,9 @@ pub(crate) fn without_sizes(prim: &Prim) -> (Prim, Vec<Nat>) {
 /// The type and all that is in it.
 pub(super) fn subtypes(ty: &Type) -> Vec<&Type> {
     match ty {
-        Type::Array(_, inner) | Type::Vec(_, inner) => [vec![ty], subtypes(inner)].concat(),
+        Type::Array(_, inner) | Type::Vec(_, inner) | Type::Fragment(_, inner) => {
+            [vec![ty], subtypes(inner)].concat()
+        }
         Type::Tuple(a, b) | Type::Function(a, b) => [vec![ty], subtypes(a), subtypes(b)].concat(),
         Type::Scalar(_) | Type::Idx(_) | Type::Var(_) => vec![ty],
     }

@@ -74,7 +74,7 @@ impl Way {
         let own = std::slice::from_ref(&steps);
         let mut shared =
             |label: String, value: Term, own: &[Loop]| match operands.is_shared(&value, own, context) {
-                true => operands.stage(&label, &value, own),
+                true => operands.stage(&label, &value, own, 0),
                 false => value,
             };
         let words = [0, 1].map(|side| {
@@ -99,7 +99,11 @@ impl Way {
             let sum = self.sum(over, Term::literal(Scalar::zero(I32)), with_ones);
             add(
                 offset,
-                if operands.is_shared(&sum, &[], context) { operands.stage(&label, &sum, &[]) } else { sum },
+                if operands.is_shared(&sum, &[], context) {
+                    operands.stage(&label, &sum, &[], 0)
+                } else {
+                    sum
+                },
             );
         }
         if let [Some(p), Some(q)] = self.factors.each_ref().map(|factor| factor.offset.as_ref()) {

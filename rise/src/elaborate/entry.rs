@@ -17,6 +17,12 @@ pub fn program(def: &Def) -> Elaborated<Program> {
     let conditions = need::unproved(conditions, &mut Facts::default());
     let Interface { sizes, params, .. } = interface;
     let program = Program { name: def.name.clone(), sizes, params, inout: Vec::new(), conditions, body };
+    if program.params.iter().map(|param| &param.ty).chain([program.body.ty()]).any(Type::holds_fragment) {
+        let error = Diagnostic::new(format!("the entry `{}` cannot take or give a fragment", def.name));
+        return Err(error
+            .at(&def.span)
+            .help("`loadFragment` makes one of an array, and `storeFragment` an array of one"));
+    }
     // Inference proves an equation for a definition's own sizes, and the prover may not find the
     // proof again for those of a particular call. The rest of the compiler depends on finding it.
     program.verify().map_err(|cause| {

@@ -5,7 +5,7 @@ use crate::checked::{Code, Primitive, Static};
 use crate::infer::{Class, Ty};
 use crate::need::{Need, Test};
 use crate::syntax::Number;
-use crate::{Diagnostic, Nat, Op, Prim, ScalarType, Span, Term, Type, Var, limits};
+use crate::{Diagnostic, Facts, FragmentOp, Nat, Op, Prim, ScalarType, Span, Term, Type, Var, limits};
 
 /// The parameter types of a primitive's function arguments, as far as the types of its data
 /// arguments give them. Those of a nest or fold begin with one index per loop, which is left out.
@@ -18,6 +18,7 @@ pub fn parameter_types(prim: &Prim, data: &[&Type]) -> Option<Vec<Type>> {
         (Prim::Iterate(_) | Prim::While | Prim::Let | Prim::Fold(..) | Prim::FoldAll(..), [x]) => {
             vec![(*x).clone()]
         }
+        (Prim::Fragment(FragmentOp::Map), [source]) => vec![source.leaves().first()?.element.into()],
         (Prim::Combine(_), [a, b]) => vec![(*a).clone(), (*b).clone()],
         (Prim::ReduceByIndex, [dest, pairs]) => vec![element(dest)?, element(pairs)?.as_tuple()?.1.clone()],
         _ => Vec::new(),
@@ -138,6 +139,10 @@ impl<'a> Elaborator<'a> {
                 .as_array()
                 .into_iter()
                 .try_for_each(|(length, _)| self.require_element("`padClamp`", length, &(l + r), span)),
+            (Prim::Fragment(FragmentOp::MultiplyAdd), [left, right, sum]) => {
+                FragmentOp::check_product(left.ty(), right.ty(), sum.ty(), &Facts::default())
+                    .map_err(|cause| Diagnostic::new(cause).at(span))
+            }
             (Prim::Window { .. }, [first, _]) if !first.is_index_expression() => {
                 Err(Diagnostic::new("the first row of a window is an index expression such as `#i`").at(span))
             }

@@ -124,6 +124,9 @@ impl Tree {
                 Self::prim(Prim::Generate(n.clone()), vec![each])
             }
             Type::Vec(n, lane) => Self::prim(Prim::VectorFromScalar(n.clone()), vec![Self::any(lane)?]),
+            Type::Fragment(role, tile) => {
+                Self::prim(Prim::Fragment(crate::FragmentOp::Load(*role)), vec![Self::any(tile)?])
+            }
             Type::Tuple(a, b) => Self::prim(Prim::Pair, vec![Self::any(a)?, Self::any(b)?]),
             Type::Function(..) | Type::Var(_) => None,
         }

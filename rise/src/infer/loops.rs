@@ -1,4 +1,5 @@
-//! Checks the low-level forms whose arguments are not all expressions: nests, folds and `update`.
+//! Checks the low-level forms whose arguments are not all expressions: nests, folds, `update` and
+//! `loadFragment`.
 
 use super::primitives::Signature;
 use super::statics::Place;
@@ -12,6 +13,7 @@ pub fn usage(name: &str, span: &Span) -> Diagnostic {
     let arguments = match name {
         "nest" => "[schedules], [layout], fun(i: Idx[m], ... => body)",
         "fromBase64" => "scalarType, [lengths], \"text\"",
+        "loadFragment" => "role, tile",
         "update" => "xs, [positions], value",
         _ => "schedule, z, fun(i: Idx[n], acc => step)",
     };
@@ -37,6 +39,10 @@ impl Checker<'_> {
             }
             ("fromBase64", [element, _, data, ..]) => (3, self.table(element, list(1)?, data, span)?),
             ("nest" | "update" | "fromBase64", _) | (_, []) => return Err(usage(name, span)),
+            ("loadFragment", [role, ..]) => {
+                let signature = self.fragment_signature(name, super::fragments::role(role)?);
+                (1, self.curried(signature, span)?)
+            }
             (_, [first, ..]) => (1, self.fold(name, schedule(first)?, span)?),
         };
         args.drain(..taken);

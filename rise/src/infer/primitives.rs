@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::{Checked, Checker, Class, Kind, Requirement, Ty};
+use super::{Checked, Checker, Class, Kind, Requirement, Ty, fragments};
 use crate::checked::{Code, Pattern, Primitive, Static};
 use crate::need::{Need, Test};
 use crate::{AddressSpace, Dot, Grouping, Laws, Level, Mode, Nat, Op, Prim, Reuse, ScalarType, Span, Symbol};
@@ -28,7 +28,7 @@ const FUNCTIONS: &str = "map mapSeq mapPar mapVec mapUnroll generate reduce redu
     while reduceByIndex zip unzip fst snd split join transpose reverse take drop concat slide padClamp \
     padConst cast bitcast clampIdx fromIndex toMem toMemIn asVector asScalar vectorFromScalar \
     circularBuffer rotateValues stream prefetch associative associativeCommutative";
-const SPECIAL_FORMS: &str = "nest fold foldSeq foldAll foldAllSeq fromBase64 update";
+const SPECIAL_FORMS: &str = "nest fold foldSeq foldAll foldAllSeq fromBase64 update loadFragment";
 
 static BUILTINS: LazyLock<HashMap<String, Builtin>> = LazyLock::new(|| {
     use AddressSpace::*;
@@ -36,7 +36,7 @@ static BUILTINS: LazyLock<HashMap<String, Builtin>> = LazyLock::new(|| {
         .map(|(name, space)| (name, Builtin::Space(space)))
         .into_iter()
         .chain([("inf", Builtin::Float), ("nan", Builtin::Float)])
-        .chain(FUNCTIONS.split(' ').map(|name| (name, Builtin::Function(name))))
+        .chain(FUNCTIONS.split(' ').chain(fragments::FUNCTIONS).map(|name| (name, Builtin::Function(name))))
         .chain(Level::ALL.map(|level| (level.map_name(), Builtin::Function(level.map_name()))))
         .chain(SPECIAL_FORMS.split(' ').map(|name| (name, Builtin::Special(name))));
     let ops = Op::PLAIN.into_iter().chain(Dot::ALL.map(Op::Dot)).map(|op| (op.name(), Builtin::Op(op)));
@@ -104,6 +104,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn signature(&mut self, name: &str) -> Signature {
+        if fragments::FUNCTIONS.contains(&name) {
+            return self.fragment_signature(name, crate::Role::Accumulator);
+        }
         let (s, t, m, n) = (self.data_type(), self.data_type(), self.any_size(), self.any_size());
         let statics: Vec<(Symbol, Kind)> =
             static_params(name).iter().map(|(label, kind)| (Symbol::fresh(*label), *kind)).collect();

@@ -192,6 +192,15 @@ impl Checker<'_> {
                 self.demand(Class::Scalar, &ty, &lane.span)?;
                 return Ok(Ty::Vec(n, ty.into()));
             }
+            ("Fragment", [role, rows, columns, number]) => {
+                let (rows, columns, element) =
+                    (self.size(rows, place)?, self.size(columns, place)?, self.data(number, place)?);
+                self.demand(Class::Operand(Op::Mul), &element, &number.span)?;
+                self.demand(Class::Scalar, &element, &number.span)?;
+                let tile = Ty::array(rows, &Ty::array(columns, &element));
+                return Ok(Ty::Fragment(super::fragments::role(role)?, tile.into()));
+            }
+            ("Fragment", _) => "Fragment[role, rows, columns, t]",
             ("Array", _) => "Array[n, t]",
             ("Tuple", _) => "Tuple[s, t]",
             ("Idx", _) => "Idx[n]",
@@ -199,8 +208,9 @@ impl Checker<'_> {
             (name, _) => {
                 let error =
                     Diagnostic::new(format!("unknown type `{}[...]`", head.span.text())).at(&head.span);
-                let error = error.note("the types with brackets are `Array`, `Tuple`, `Idx` and `Vec`");
-                return Err(error.suggest(name, ["Array", "Tuple", "Idx", "Vec"]));
+                let error =
+                    error.note("the types with brackets are `Array`, `Tuple`, `Idx`, `Vec` and `Fragment`");
+                return Err(error.suggest(name, ["Array", "Tuple", "Idx", "Vec", "Fragment"]));
             }
         };
         Err(Diagnostic::new(format!("this type is written `{form}`")).at(&head.span))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Class;
 use crate::checked::Static;
 use crate::need::Need;
-use crate::{Diagnostic, Nat, ScalarType, Span, Symbol, Type, limits};
+use crate::{Diagnostic, Nat, Role, ScalarType, Span, Symbol, Type, limits};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Ty {
@@ -14,6 +14,7 @@ pub enum Ty {
     Idx(Nat),
     Array(Nat, Arc<Ty>),
     Vec(Nat, Arc<Ty>),
+    Fragment(Role, Arc<Ty>),
     Tuple(Arc<Ty>, Arc<Ty>),
     Function(Arc<Ty>, Arc<Ty>),
     Dependent(Arc<Dependent>),
@@ -92,6 +93,7 @@ impl Ty {
         match self {
             Ty::Scalar(_) => Vec::new(),
             Ty::Idx(n) => n.vars(),
+            Ty::Fragment(_, tile) => tile.vars(),
             Ty::Array(n, element) | Ty::Vec(n, element) => [n.vars(), element.vars()].concat(),
             Ty::Tuple(a, b) | Ty::Function(a, b) => [a.vars(), b.vars()].concat(),
             Ty::Dependent(inner) => {
@@ -104,7 +106,7 @@ impl Ty {
     fn nodes(&self) -> usize {
         match self {
             Ty::Scalar(_) | Ty::Idx(_) | Ty::Var(_) => 1,
-            Ty::Array(_, element) | Ty::Vec(_, element) => 1 + element.nodes(),
+            Ty::Array(_, element) | Ty::Vec(_, element) | Ty::Fragment(_, element) => 1 + element.nodes(),
             Ty::Tuple(a, b) | Ty::Function(a, b) => 1 + a.nodes() + b.nodes(),
             Ty::Dependent(inner) => 1 + inner.result.nodes(),
         }
@@ -117,6 +119,7 @@ impl Ty {
             Ty::Idx(n) => Type::Idx(n.clone()),
             Ty::Array(n, element) => Type::array(n, element.to_core()?),
             Ty::Vec(n, element) => Type::Vec(n.clone(), element.to_core()?.into()),
+            Ty::Fragment(role, tile) => Type::Fragment(*role, tile.to_core()?.into()),
             Ty::Tuple(a, b) => Type::tuple(a.to_core()?, b.to_core()?),
             Ty::Function(a, b) => Type::function(a.to_core()?, b.to_core()?),
             Ty::Dependent(_) => return None,
@@ -183,6 +186,7 @@ impl<F: FnMut(&Symbol) -> Option<Static>> Substitution<F> {
             Ty::Idx(n) => Ty::Idx(self.size(n)),
             Ty::Array(n, element) => Ty::Array(self.size(n), self.ty(element).into()),
             Ty::Vec(n, element) => Ty::Vec(self.size(n), self.ty(element).into()),
+            Ty::Fragment(role, tile) => Ty::Fragment(*role, self.ty(tile).into()),
             Ty::Tuple(a, b) => Ty::Tuple(self.ty(a).into(), self.ty(b).into()),
             Ty::Function(a, b) => Ty::Function(self.ty(a).into(), self.ty(b).into()),
             Ty::Dependent(inner) => {

@@ -171,6 +171,7 @@ impl Checker<'_> {
                 sizes.push([m, n]);
                 self.match_types(&s, &t, sizes, span)
             }
+            (Ty::Fragment(a, s), Ty::Fragment(b, t)) if a == b => self.match_types(&s, &t, sizes, span),
             (Ty::Tuple(a, b), Ty::Tuple(c, d)) | (Ty::Function(a, b), Ty::Function(c, d)) => {
                 self.match_types(&a, &c, sizes, span)?;
                 self.match_types(&b, &d, sizes, span)

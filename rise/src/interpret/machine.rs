@@ -5,9 +5,9 @@ use std::rc::Rc;
 use std::{fmt, mem};
 
 use super::value::{Closure, Value};
-use super::{arrays, memory};
+use super::{arrays, fragments, memory};
 use crate::prim::nest_source;
-use crate::{Layout, Nat, Node, Op, Prim, Scalar, ScalarType, Symbol, Table, Term, Type};
+use crate::{FragmentOp, Layout, Nat, Node, Op, Prim, Scalar, ScalarType, Symbol, Table, Term, Type};
 
 pub struct Machine<'t> {
     /// The values of the enclosing binders, the innermost last.
@@ -188,6 +188,19 @@ impl<'t> Machine<'t> {
                     self.tables.insert(table, Value::load(ty, std::slice::from_ref(&**table), 0));
                 }
                 Ok(self.tables[table].clone())
+            }
+            (Prim::Fragment(FragmentOp::Map), [f, source]) => {
+                let (f, tile) = (self.function(f)?, self.eval(source, dying.before(f))?);
+                let ([rows, columns], mut mapped) = (fragments::shape(ty)?, Vec::new());
+                for i in 0..rows {
+                    let row = (0..columns).map(|j| self.call(&f, &mut [tile.at(i).at(j).clone()]));
+                    mapped.push(Value::array(row.collect::<Outcome<_>>()?));
+                }
+                Ok(Value::array(mapped))
+            }
+            (Prim::Fragment(op), _) => {
+                self.reserve(ty)?;
+                fragments::apply(op, ty, args, &self.eval_all(args, dying)?)
             }
             (Prim::Nest(schedules, layout), [f]) => self.nest(ty, schedules.len(), layout, f),
             _ => {

@@ -30,6 +30,7 @@ fn footprint(ty: &Type) -> Result<usize, Stop<'_>> {
         Type::Array(n, element) | Type::Vec(n, element) => {
             length(n)?.saturating_mul(slot(element)?).saturating_add(HEADER_BYTES)
         }
+        Type::Fragment(_, tile) => footprint(tile)?,
         Type::Tuple(first, second) => slot(first)?.saturating_add(slot(second)?).saturating_add(HEADER_BYTES),
         _ => 0,
     })

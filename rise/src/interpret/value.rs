@@ -128,7 +128,7 @@ impl<'t> Value<'t> {
 
 fn leaf_count(ty: &Type) -> usize {
     match ty {
-        Type::Scalar(_) | Type::Idx(_) => 1,
+        Type::Scalar(_) | Type::Idx(_) | Type::Fragment(..) => 1,
         Type::Array(_, element) | Type::Vec(_, element) => leaf_count(element),
         Type::Tuple(first, second) => leaf_count(first) + leaf_count(second),
         Type::Function(..) | Type::Var(_) => 0,

@@ -1,6 +1,8 @@
 //! How the primitives that look like functions are spelt.
 
-use crate::{AddressSpace, Grouping, Mode, Nat, Node, Op, Prim, Reuse, Schedule, Step, Tail, Term};
+use crate::{
+    AddressSpace, FragmentOp, Grouping, Mode, Nat, Node, Op, Prim, Reuse, Schedule, Step, Tail, Term,
+};
 
 /// Whether the term reads best as `xs |> stage`.
 pub fn pipes(term: &Term) -> bool {
@@ -73,6 +75,9 @@ pub fn spelling(prim: &Prim, size: &impl Fn(&Nat) -> String) -> (String, Vec<Str
         Prim::VectorFromScalar(n) => ("vectorFromScalar", &[n]),
         Prim::Window { slots, reuse: Reuse::Circular } => ("circularBuffer", &[slots]),
         Prim::Window { slots, reuse: Reuse::Rotate } => ("rotateValues", &[slots]),
+        Prim::Fragment(op @ FragmentOp::Load(role)) => return (op.name().into(), vec![role.to_string()]),
+        Prim::Fragment(op @ FragmentOp::Fill(rows, columns)) => (op.name(), &[rows, columns]),
+        Prim::Fragment(op) => (op.name(), &[]),
         Prim::Stream => ("stream", &[]),
         Prim::Prefetch => ("prefetch", &[]),
         Prim::If | Prim::Let | Prim::Apply | Prim::Pair | Prim::Array | Prim::Table(_) | Prim::Index => {

@@ -17,7 +17,11 @@ impl Coverage {
     /// `tensorize` introduces, which is tested with it.
     pub fn missing(&self) -> Vec<&'static str> {
         let all = [Prim::KINDS, Op::KINDS, Mode::KINDS, Tail::KINDS, Step::KINDS].concat();
-        let never_drawn = [Prim::Apply.kind(), Op::Dot(crate::Dot::I16).kind()];
+        let never_drawn = [
+            Prim::Apply.kind(),
+            Prim::Fragment(crate::FragmentOp::Store).kind(),
+            Op::Dot(crate::Dot::I16).kind(),
+        ];
         all.into_iter().filter(|kind| !self.0.contains(kind) && !never_drawn.contains(kind)).collect()
     }
 
@@ -74,6 +78,7 @@ kinds! { Prim:
     Nest(..), Fold(..), FoldAll(..), ToMem(None), ToMem(Some(AddressSpace::Global)),
     ToMem(Some(AddressSpace::Local)), ToMem(Some(AddressSpace::Private)),
     Window { reuse: Reuse::Circular, .. }, Window { reuse: Reuse::Rotate, .. }, Stream, Prefetch,
+    Fragment(_),
 }
 kinds! { Op:
     Add, Sub, Mul, Div, Rem, Min, Max, Neg, Abs, Floor, Round, Sqrt, Exp, Log, Pow, Tanh, Erf, Sin, Cos,

@@ -113,6 +113,7 @@ fn wide_type(ty: &Type) -> Type {
         Type::Vec(n, lane) => Type::Vec(n.clone(), wide_type(lane).into()),
         Type::Tuple(a, b) => Type::tuple(wide_type(a), wide_type(b)),
         Type::Function(a, b) => Type::function(wide_type(a), wide_type(b)),
+        Type::Fragment(role, tile) => Type::Fragment(*role, wide_type(tile).into()),
         Type::Idx(_) | Type::Var(_) => ty.clone(),
     }
 }

@@ -70,7 +70,7 @@ fn digest(hash: Term, data: Term, style: Style) -> Option<Term> {
             let step = Term::lambda(&so_far, Term::lambda(&next, digest(so_far.term(), next.term(), style)?));
             Term::prim(Prim::Reduce(Grouping::Left), [step, hash, data])
         }
-        Type::Function(..) | Type::Var(_) => return None,
+        Type::Fragment(..) | Type::Function(..) | Type::Var(_) => return None,
     })
 }
 
@@ -111,6 +111,9 @@ fn value(hash: &Term, ty: &Type) -> Option<Term> {
         }
         Type::Tuple(a, b) => Term::prim(Prim::Pair, [part(Term::literal(1), a)?, part(Term::literal(2), b)?]),
         Type::Array(n, element) => generate(n, element)?,
+        Type::Fragment(role, tile) => {
+            Term::prim(Prim::Fragment(rise::FragmentOp::Load(*role)), [part(Term::literal(1), tile)?])
+        }
         Type::Vec(n, lane) => Term::prim(Prim::AsVector(n.clone()), [generate(n, lane)?]).at(&[0.into()]),
         Type::Function(..) | Type::Var(_) => return None,
     })

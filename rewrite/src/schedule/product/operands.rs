@@ -69,10 +69,12 @@ impl<'t> Operands<'t> {
     }
 
     /// An element of a new stage that equals `value`. Each of the `own` loops that it mentions is a
-    /// dimension by itself, and the dimensions are in the order in which `value` reads memory.
-    pub fn stage(&mut self, name: &str, value: &Term, own: &[Loop]) -> Term {
+    /// dimension by itself, and the dimensions are in the order in which `value` reads memory,
+    /// except that the `last` of `own` stay behind the others.
+    pub fn stage(&mut self, name: &str, value: &Term, own: &[Loop], last: usize) -> Term {
         let (name, depth) = (self.name(name), self.depth(value));
-        let (axes, body) = axes(value, &self.loops(depth, own), own.len());
+        let (mut axes, body) = axes(value, &self.loops(depth, own), own.len());
+        axes.sort_by_key(|axis| own[own.len() - last..].iter().any(|over| over.var == axis.over.var));
         let mut loops = Vec::new();
         for Axis { over, .. } in &axes {
             loops.push(Loop::new(&self.name(&format!("{name}.{}", over.name())), over.extent()));
