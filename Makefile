@@ -7,7 +7,7 @@ RACE_VENV := $(TARGET)/venv/race
 POLYBENCH := benches/polybench/polybench.py
 MATMUL := examples/matmul.rise
 
-.PHONY: build demo test check-python check-polybench bench setup
+.PHONY: build demo test check-python check-polybench bench setup tools
 
 build: setup
 	cargo build --release --locked
@@ -21,7 +21,7 @@ demo: build
 	    $(RISEC) bench $(MATMUL) --strategy $$strategy --size m=1024 --size k=1024 --size n=1024; \
 	done
 
-test: setup check-python
+test: setup tools check-python
 	cargo fmt --all --check
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
 	cargo test --release --locked --workspace
@@ -47,3 +47,6 @@ bench: build
 
 setup:
 	@scripts/setup.sh
+
+tools:
+	@scripts/setup.sh tools $(TARGET)/tools

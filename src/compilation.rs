@@ -1,11 +1,15 @@
 //! A program's way through the stages of the compiler.
 
+mod accelerated;
+
 use codegen::{Compiled, Target};
 use dpia::flat;
 use rise::{FloatMode, Program, Sizes};
 use strategies::{Scheduled, Settings, Strategy};
 
+use crate::executable::Code;
 use crate::{Executable, Result, c};
+pub use accelerated::device_name;
 
 /// The stack that a thread needs to compile the deepest programs, since every stage recurses on terms.
 pub const STACK_BYTES: usize = 512 << 20;
@@ -37,6 +41,10 @@ pub enum Emit {
     Assembly,
     Object,
     SharedLibrary,
+    Ptx,
+    Spirv,
+    /// How to launch the kernels of [`Emit::Spirv`], as JSON.
+    LaunchDescription,
 }
 
 /// A program that a strategy has rewritten. The later stages run when their output is asked for.
@@ -89,6 +97,12 @@ impl Compilation {
             Emit::Loops => text(self.scheduled.loops.clone()),
             Emit::Strategy => text(self.strategy()?.into()),
             Emit::Dpia => text(self.procedure()?.to_string()),
+            _ if let Some(accelerator) = self.options.target.accelerator() => {
+                self.emit_for(accelerator, kind, symbol)
+            }
+            Emit::Ptx | Emit::Spirv | Emit::LaunchDescription => {
+                Err(accelerated::refusal(&self.options.target))
+            }
             Emit::Mlir => {
                 let context = mlir_bridge::context();
                 text(
@@ -112,9 +126,12 @@ impl Compilation {
     /// Compiles to native code and loads that into this process.
     pub fn load(&self) -> Result<Executable> {
         const SYMBOL: &str = "rise_kernel";
+        if let Some(accelerator) = self.options.target.accelerator() {
+            return self.load_on(accelerator);
+        }
         let kernel = self.kernel()?;
         let code = self.optimise(&kernel, SYMBOL)?.load(SYMBOL)?;
-        Ok(Executable::new(self.source.clone(), kernel, code))
+        Ok(Executable::new(self.source.clone(), kernel.buffers, Code::Native(code)))
     }
 
     fn kernel(&self) -> Result<flat::Kernel> {
@@ -125,6 +142,7 @@ impl Compilation {
         mlir_bridge::Features {
             avx512: self.options.target.has_feature("avx512f"),
             dots: crate::machine::dots(&self.options.target),
+            gpu: self.options.target.accelerator().is_some(),
         }
     }
 

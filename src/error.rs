@@ -34,4 +34,4 @@ macro_rules! from_message {
     )*};
 }
 
-from_message!(String, dpia::Error, mlir_bridge::Error, codegen::Error);
+from_message!(String, dpia::Error, mlir_bridge::Error, codegen::Error, devices::Error);

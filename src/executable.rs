@@ -16,13 +16,18 @@ const ALIGNMENT: usize = 64;
 pub struct Executable {
     program: Program,
     signature: Signature,
-    kernel: flat::Kernel,
-    code: codegen::Kernel,
+    buffers: Vec<flat::Buffer>,
+    code: Code,
+}
+
+pub(crate) enum Code {
+    Native(codegen::Kernel),
+    Device(Box<dyn devices::Loaded>),
 }
 
 impl Executable {
-    pub(crate) fn new(program: Program, kernel: flat::Kernel, code: codegen::Kernel) -> Self {
-        Self { signature: Signature::of(&program), program, kernel, code }
+    pub(crate) fn new(program: Program, buffers: Vec<flat::Buffer>, code: Code) -> Self {
+        Self { signature: Signature::of(&program), program, buffers, code }
     }
 
     /// Computes the outputs. `sizes` must hold each size that was not fixed when compiling. An `inout`
@@ -40,7 +45,7 @@ impl Executable {
         slots.extend(values.iter().map(size_slot));
         // SAFETY: `prepare` has checked each tensor against its buffer, tensors are aligned for any
         // element, and a kernel never writes to an input.
-        check_status(unsafe { self.code.call(&slots) })?;
+        unsafe { self.code.with_run(&slots, |run| run()) }?;
         Ok(outputs)
     }
 
@@ -50,7 +55,7 @@ impl Executable {
     }
 
     /// Lends `user` a call of the kernel on aligned copies of the inputs. The call first gives the `inout`
-    /// parameters their old values back, and says how long that took.
+    /// parameters their old values back, and says how long that took. A device keeps their new ones.
     pub(crate) fn with_call<T>(
         &self,
         sizes: &Sizes,
@@ -69,31 +74,36 @@ impl Executable {
             _ => None,
         };
         let old_values: Vec<_> = self.signature.slots.iter().zip(&slots).filter_map(old_value).collect();
-        user(&mut || {
-            let start = (!old_values.is_empty()).then(Instant::now);
-            for (bytes, buffer) in &old_values {
-                // SAFETY: the buffer was made as a copy of these bytes.
-                unsafe { buffer.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-            }
-            let untimed = start.map_or(Duration::ZERO, |start| start.elapsed());
-            // SAFETY: each buffer is an aligned copy of a tensor that `prepare` has checked.
-            check_status(unsafe { self.code.call(&slots) }).map(|()| untimed)
-        })
+        let restoring = |run: &mut dyn FnMut() -> Result<()>| {
+            user(&mut || {
+                let start = (!old_values.is_empty()).then(Instant::now);
+                for (bytes, buffer) in &old_values {
+                    // SAFETY: the buffer was made as a copy of these bytes.
+                    unsafe { buffer.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+                }
+                let untimed = start.map_or(Duration::ZERO, |start| start.elapsed());
+                run().map(|()| untimed)
+            })
+        };
+        // SAFETY: each buffer is an aligned copy of a tensor that `prepare` has checked.
+        unsafe { self.code.with_run(&slots, restoring) }
     }
 
     /// Runs parallel loops on this many threads, whatever `OMP_NUM_THREADS` says.
     pub fn set_threads(&mut self, threads: NonZeroUsize) {
-        self.code.set_threads(threads);
+        if let Code::Native(kernel) = &mut self.code {
+            kernel.set_threads(threads);
+        }
     }
 
     /// How many threads a call uses: one if there is no parallel loop.
     pub fn threads(&self) -> usize {
-        self.code.threads()
+        if let Code::Native(kernel) = &self.code { kernel.threads() } else { 1 }
     }
 
     /// Checks all that a call relies on, and allocates its outputs.
     fn prepare(&self, sizes: &Sizes, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
-        if let Some(size) = self.kernel.sizes.iter().find(|size| !sizes.contains_key(size)) {
+        if let Some(size) = self.program.sizes.iter().find(|size| !sizes.contains_key(size)) {
             return Err(format!("size {size} has no value").into());
         }
         self.program.check_sizes(sizes)?;
@@ -108,7 +118,7 @@ impl Executable {
 
         let mut tensors = self.signature.slots.iter().map(|&slot| passed(slot, inputs, &outputs));
         let mut heap_bytes = 0u128;
-        for buffer in &self.kernel.buffers {
+        for buffer in &self.buffers {
             // Without a length, the kernel refuses the sizes before it touches anything.
             let length =
                 buffer.length.evaluate(&|size| sizes.get(size).copied()).unwrap_or(0).max(0) as usize;
@@ -130,7 +140,33 @@ impl Executable {
     }
 
     fn size_values(&self, sizes: &Sizes) -> Vec<i64> {
-        self.kernel.sizes.iter().map(|size| sizes[size]).collect()
+        self.program.sizes.iter().map(|size| sizes[size]).collect()
+    }
+}
+
+impl Code {
+    /// Lends `user` a call on `slots`. A device holds the arrays meanwhile, so a call copies nothing.
+    ///
+    /// # Safety
+    /// As for [`codegen::Kernel::call`].
+    unsafe fn with_run<T>(
+        &self,
+        slots: &[*mut c_void],
+        user: impl FnOnce(&mut dyn FnMut() -> Result<()>) -> Result<T>,
+    ) -> Result<T> {
+        let loaded = match self {
+            // SAFETY: the caller vouches for the slots.
+            Self::Native(kernel) => return user(&mut || check_status(unsafe { kernel.call(slots) })),
+            Self::Device(loaded) => loaded,
+        };
+        let (mut user, mut outcome) = (Some(user), None);
+        let mut lend = |run: &mut devices::Run| {
+            outcome = user.take().map(|user| user(&mut || Ok(run()?)));
+            Ok(())
+        };
+        // SAFETY: as above.
+        unsafe { loaded.session(slots, &mut lend) }?;
+        outcome.expect("a session that succeeds has lent its call")
     }
 }
 

@@ -3,8 +3,8 @@
 use std::fs;
 use std::num::NonZeroUsize;
 
-use codegen::Target;
-use strategies::Machine;
+use codegen::{Accelerator, Target};
+use strategies::{Gpu, Machine};
 
 /// The caches and cores are this machine's if it is the target, and else typical ones.
 pub(crate) fn describe(target: &Target) -> Machine {
@@ -12,6 +12,7 @@ pub(crate) fn describe(target: &Target) -> Machine {
         vector_bytes: target.vector_bits() / 8,
         vector_registers: target.vector_registers(),
         has_dots: rise::Dot::ALL.map(|dot| dots(target).has(dot)),
+        gpu: target.accelerator().and_then(gpu),
         ..Machine::default()
     };
     if *target != Target::host() {
@@ -30,6 +31,15 @@ pub(crate) fn describe(target: &Target) -> Machine {
 
 pub(crate) fn dots(target: &Target) -> mlir_bridge::Dots {
     mlir_bridge::Dots::of(|name| target.has_feature(name))
+}
+
+/// CUDA allows this much static local memory. On Vulkan, it is what desktop drivers and lavapipe all have.
+fn gpu(accelerator: Accelerator) -> Option<Gpu> {
+    match accelerator {
+        Accelerator::Cuda => Some(Gpu { local_bytes: 48 << 10 }),
+        Accelerator::Vulkan => Some(Gpu { local_bytes: 32 << 10 }),
+        Accelerator::Npu => None,
+    }
 }
 
 /// The level and the bytes of the cache that Linux lists under this index, unless it holds only instructions.

@@ -43,7 +43,7 @@ impl fmt::Display for Error {
         match self {
             Self::UnknownTarget(name) => write!(
                 f,
-                "unknown target `{name}`: expected `cpu`, a CPU name such as `haswell`, `znver4` or \
+                "unknown target `{name}`: expected `cpu`, `cuda`, `vulkan`, `npu`, a CPU name such as `haswell`, `znver4` or \
                  `neoverse-n1`, or a triple such as `aarch64-linux-gnu`"
             ),
             Self::UnsupportedTarget { name, reason } => {

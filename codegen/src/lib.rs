@@ -7,6 +7,8 @@
 mod bfloat;
 mod compiled;
 mod error;
+pub mod gpu;
+mod host;
 mod kernel;
 mod link;
 mod llvm;
@@ -17,6 +19,7 @@ mod wrapper;
 
 pub use compiled::Compiled;
 pub use error::Error;
+pub use host::HostCode;
 pub use kernel::Kernel;
 pub use link::is_libc_symbol;
-pub use target::Target;
+pub use target::{Accelerator, Target};

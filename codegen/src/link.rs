@@ -49,7 +49,13 @@ pub fn shared_library(objects: &[Vec<u8>], parallel: bool) -> Result<Linked, Err
     if parallel {
         command.arg(format!("-l:{}", openmp::LIBRARY));
     }
-    let output = command.arg("-lm").output().map_err(|cause| match cause.kind() {
+    run(command.args(["-lm", "-ldl", "-lpthread"]))?;
+    Ok(linked)
+}
+
+/// Runs a command of the C compiler.
+pub fn run(command: &mut Command) -> Result<(), Error> {
+    let output = command.output().map_err(|cause| match cause.kind() {
         io::ErrorKind::NotFound => Error::Link("there is no `cc` on the PATH; install a C compiler".into()),
         _ => Error::Link(format!("cannot run `cc`: {cause}")),
     })?;
@@ -57,7 +63,7 @@ pub fn shared_library(objects: &[Vec<u8>], parallel: bool) -> Result<Linked, Err
         let message = String::from_utf8_lossy(&output.stderr);
         return Err(Error::Link(format!("`cc` failed ({}):\n{}", output.status, message.trim_end())));
     }
-    Ok(linked)
+    Ok(())
 }
 
 /// Whether libc or libm defines `name`, so that exporting it would displace their definition.

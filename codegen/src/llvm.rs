@@ -34,7 +34,7 @@ pub fn emit(module: &Module, target: &Target, kind: FileType) -> Result<Vec<u8>,
     Ok(buffer.as_slice().to_vec())
 }
 
-fn set_machine(module: &Module, machine: &TargetMachine) {
+pub fn set_machine(module: &Module, machine: &TargetMachine) {
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
 }

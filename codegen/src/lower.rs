@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::iter::successors;
 use std::rc::Rc;
-use std::sync::Once;
+use std::sync::{Mutex, PoisonError};
 
 use melior::Context;
 use melior::diagnostic::Diagnostic;
@@ -17,7 +17,7 @@ use mlir_sys as sys;
 use crate::Error;
 
 /// A pass as MLIR spells it, and the function that makes that name known.
-type Pass = (&'static str, unsafe extern "C" fn());
+pub type Pass = (&'static str, unsafe extern "C" fn());
 
 /// The first half of the pipeline, which ends by giving functions their C signatures.
 const LOWER_STRUCTURE: &[Pass] = &[
@@ -60,7 +60,6 @@ pub fn to_llvm<'l>(
     // SAFETY: the context outlives the module that lives in it, and so this function.
     let context = unsafe { context.to_ref() };
     let (structure, rest) = (pass_manager(context, LOWER_STRUCTURE)?, pass_manager(context, LOWER_REST)?);
-    register_all_llvm_translations(context);
     capture_diagnostics(context, || {
         if !module.as_operation().verify() {
             return None;
@@ -68,10 +67,32 @@ pub fn to_llvm<'l>(
         structure.run(&mut module).ok()?;
         check_signatures(&module)?;
         steal_work(&mut module);
-        rest.run(&mut module).ok()?;
+        rest.run(&mut module).ok()
+    })?;
+    // SAFETY: the module is live, and is its own top operation.
+    translate(context, unsafe { OperationRef::from_raw(module.as_operation().to_raw()) }, llvm)
+}
+
+/// Verifies `module`, and runs `pipeline` on it.
+pub fn run(module: &mut Module, pipeline: &[Pass]) -> Result<(), Error> {
+    let context = module.context();
+    // SAFETY: the context outlives the module that lives in it, and so this function.
+    let context = unsafe { context.to_ref() };
+    let passes = pass_manager(context, pipeline)?;
+    capture_diagnostics(context, || module.as_operation().verify().then(|| passes.run(module).ok())?)
+}
+
+/// Translates a module that holds only the dialects which LLVM has counterparts for.
+pub fn translate<'l>(
+    context: &Context,
+    module: OperationRef,
+    llvm: &'l inkwell::context::Context,
+) -> Result<inkwell::module::Module<'l>, Error> {
+    register_all_llvm_translations(context);
+    capture_diagnostics(context, || {
         // SAFETY: both handles are live. The caller owns the result, which is null after a failure.
         unsafe {
-            let raw = sys::mlirTranslateModuleToLLVMIR(module.as_operation().to_raw(), llvm.raw().cast());
+            let raw = sys::mlirTranslateModuleToLLVMIR(module.to_raw(), llvm.raw().cast());
             (!raw.is_null()).then(|| inkwell::module::Module::new(raw.cast()))
         }
     })
@@ -124,13 +145,15 @@ fn top_level<'c, 'm>(module: &'m Module<'c>, name: &str) -> impl Iterator<Item =
 }
 
 fn pass_manager<'c>(context: &'c Context, pipeline: &[Pass]) -> Result<PassManager<'c>, Error> {
-    static REGISTER: Once = Once::new();
-    REGISTER.call_once(|| {
-        for (_, register) in LOWER_STRUCTURE.iter().chain(LOWER_REST) {
-            // SAFETY: these take no arguments, and `Once` keeps them from racing on MLIR's registry.
+    static REGISTERED: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+    let mut registered = REGISTERED.lock().unwrap_or_else(PoisonError::into_inner);
+    for (name, register) in pipeline {
+        if !registered.contains(name) {
+            registered.push(name);
+            // SAFETY: these take no arguments, and the lock keeps them from racing on MLIR's registry.
             unsafe { register() }
         }
-    });
+    }
     let names: Vec<&str> = pipeline.iter().map(|(name, _)| *name).collect();
     let passes = PassManager::new(context);
     parse_pass_pipeline(passes.as_operation_pass_manager(), &format!("builtin.module({})", names.join(",")))

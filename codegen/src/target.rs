@@ -21,6 +21,33 @@ pub struct Target {
     /// Departures from what `cpu` implies, in LLVM's syntax: `+avx2,-fma`.
     amendments: String,
     features: cpu::Features,
+    accelerator: Option<Accelerator>,
+}
+
+/// A device that computes in place of the processor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Accelerator {
+    Cuda,
+    Vulkan,
+    Npu,
+}
+
+impl Accelerator {
+    /// As for [`Target::named`].
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cuda => "cuda",
+            Self::Vulkan => "vulkan",
+            Self::Npu => "npu",
+        }
+    }
+}
+
+impl From<Accelerator> for Target {
+    fn from(accelerator: Accelerator) -> Self {
+        let host = Self::describe(Arch::HOST, Arch::HOST.linux_triple(), Arch::HOST.baseline_cpu(), "");
+        Self { accelerator: Some(accelerator), ..host.expect("LLVM knows the baseline CPU") }
+    }
 }
 
 impl Target {
@@ -32,15 +59,25 @@ impl Target {
         describe(&cpu).or_else(|| describe(Arch::HOST.baseline_cpu())).expect("LLVM knows the baseline CPU")
     }
 
-    /// Resolves `cpu` (this machine), a CPU name such as `haswell`, or a target triple.
+    /// Resolves `cpu` (this machine), a CPU name such as `haswell`, a target triple or an accelerator.
     pub fn named(name: &str) -> Result<Self, Error> {
         match name {
             "cpu" | "native" => Ok(Self::host()),
-            "cuda" | "vulkan" | "npu" => {
-                Err(Error::unsupported_target(name, "only CPUs are supported so far"))
-            }
+            "cuda" => Ok(Accelerator::Cuda.into()),
+            "vulkan" => Ok(Accelerator::Vulkan.into()),
+            "npu" => Ok(Accelerator::Npu.into()),
             _ => Self::from_cpu_name(name).unwrap_or_else(|| Self::from_triple(name)),
         }
+    }
+
+    /// With one, the other properties are those of the oldest processor that could drive it from here.
+    pub fn accelerator(&self) -> Option<Accelerator> {
+        self.accelerator
+    }
+
+    /// The name of the accelerator, or else of the processor.
+    pub fn name(&self) -> &str {
+        self.accelerator.map_or(&self.cpu, |accelerator| accelerator.name())
     }
 
     /// The width of the widest vector register.
@@ -146,13 +183,23 @@ impl Target {
 
     fn describe(arch: Arch, triple: &str, cpu: &str, amendments: &str) -> Option<Self> {
         let features = cpu::features(triple, cpu, amendments)?;
-        Some(Self { arch, triple: triple.into(), cpu: cpu.into(), amendments: amendments.into(), features })
+        Some(Self {
+            arch,
+            triple: triple.into(),
+            cpu: cpu.into(),
+            amendments: amendments.into(),
+            features,
+            accelerator: None,
+        })
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} ({})", self.cpu, self.triple)
+        match self.accelerator {
+            Some(accelerator) => f.write_str(accelerator.name()),
+            None => write!(f, "{} ({})", self.cpu, self.triple),
+        }
     }
 }
 

@@ -68,6 +68,8 @@ pub struct Features {
     /// Whether it is an x86 processor with `avx512f`.
     pub avx512: bool,
     pub dots: Dots,
+    /// Whether it is a GPU, which has no libm.
+    pub gpu: bool,
 }
 
 /// Why no module was made. Either is a fault in the compiler, not in the program.

@@ -4,8 +4,11 @@
 //! NaN, zeros and subnormals as C does. None branches, except that `sin` and `cos` call libm for a vector
 //! in which some magnitude exceeds 2^20. `fit.py` prints the polynomials, lowest power first.
 
+pub mod library;
+
 use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2, LN_2, LOG2_E};
 
+use rise::Op;
 use rise::ScalarType::{F32, F64, I16, I32, I64};
 
 use crate::Features;
@@ -111,11 +114,11 @@ impl Math<'_, '_> {
     }
 
     pub fn sin(self, x: Value) -> Value {
-        self.or_libm("math.sin", x, || self.wave(x, 0.0))
+        self.or_libm(Op::Sin, "math.sin", x, || self.wave(x, 0.0))
     }
 
     pub fn cos(self, x: Value) -> Value {
-        self.or_libm("math.cos", x, || self.wave(x, 0.5))
+        self.or_libm(Op::Cos, "math.cos", x, || self.wave(x, 0.5))
     }
 
     /// `sin(x + phase * pi)`. Near a zero of it most digits cancel, so the reduction is done in `f64`.
@@ -137,14 +140,13 @@ impl Math<'_, '_> {
     }
 
     /// Only the large lanes take libm's answer, so that no result depends on its neighbours.
-    fn or_libm(self, library: &'static str, x: Value, own: impl FnOnce() -> Value) -> Value {
+    fn or_libm(self, op: Op, name: &'static str, x: Value, own: impl FnOnce() -> Value) -> Value {
         let (b, own) = (self.b, own());
         let is_large = b.compare(b.unary("math.absf", x), Compare::Gt, self.float(MAX_ANGLE));
-        b.choose(
-            b.expect(b.any_lane(is_large), false),
-            || b.select(is_large, b.unary(library, x), own),
-            || own,
-        )
+        if self.features.gpu {
+            return b.choose(is_large, || library::apply(b, op, x, x), || own);
+        }
+        b.choose(b.expect(b.any_lane(is_large), false), || b.select(is_large, b.unary(name, x), own), || own)
     }
 
     fn reduce(self, x: Value) -> Reduced {

@@ -5,7 +5,7 @@ use rise::{FloatMode, Op, Scalar};
 
 use crate::Features;
 use crate::builder::{Builder, Compare, FastMath, Value};
-use crate::math::Math;
+use crate::math::{Math, library};
 
 #[derive(Clone, Copy)]
 pub struct Operations<'a, 'c> {
@@ -48,15 +48,17 @@ impl Operations<'_, '_> {
         let is_strict = self.floats == FloatMode::Strict;
         let liberties = if is_strict { FastMath::None } else { FastMath::FuseAndInvert };
         let math = Math { b, features: self.features };
-        let elementary = |own: &dyn Fn(Value) -> Value, library| match x.element() {
+        let elementary = |own: &dyn Fn(Value) -> Value, name| match x.element() {
             F32 => own(x),
-            _ => b.unary(library, x),
+            _ if self.features.gpu => library::apply(b, op, x, x),
+            _ => b.unary(name, x),
         };
         match op {
             Op::Add => b.float_binary("arith.addf", x, y, liberties),
             Op::Sub => b.float_binary("arith.subf", x, y, liberties),
             Op::Mul => b.float_binary("arith.mulf", x, y, liberties),
             Op::Div => b.float_binary("arith.divf", x, y, liberties),
+            Op::Rem | Op::Pow if self.features.gpu => library::apply(b, op, x, y),
             Op::Rem => b.binary("arith.remf", x, y),
             Op::Min if is_strict => b.binary("arith.minimumf", x, y),
             Op::Max if is_strict => b.binary("arith.maximumf", x, y),

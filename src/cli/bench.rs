@@ -8,7 +8,7 @@ use risec::report::{History, Page, Roofline};
 use risec::{Result, Signature, Target, Timing, readable_seconds};
 use serde_json::{Value, json};
 
-use super::entry::EntryOptions;
+use super::entry::{Entry, EntryOptions};
 use super::inputs::{InputOptions, Missing};
 use super::output;
 
@@ -40,6 +40,17 @@ pub struct TimingOptions {
 }
 
 impl TimingOptions {
+    /// Checks that the entry can be timed here, in the way that is asked for.
+    pub fn check(&self, entry: &Entry) -> Result<()> {
+        let options = [("--threads", self.threads.is_some()), ("--report", self.report.is_some())];
+        match options.into_iter().find(|option| option.1).zip(entry.target().accelerator()) {
+            Some(((option, _), device)) => {
+                Err(format!("{option} is for CPUs, not for {}", device.name()).into())
+            }
+            None => entry.check_runs_here(),
+        }
+    }
+
     pub fn threads(&self) -> Option<NonZeroUsize> {
         self.threads.and_then(|threads| NonZeroUsize::new(threads.into()))
     }
@@ -51,7 +62,7 @@ impl Bench {
         let program = &entry.program;
         output::check_distinct(&self.entry.sources(), self.timing.report.as_deref())?;
         let (sizes, inputs) = self.inputs.bind(&entry, Missing::Draw)?;
-        entry.check_runs_here()?;
+        self.timing.check(&entry)?;
         let compilation = entry.compile(&sizes)?;
         let mut executable = compilation.load()?;
         if let Some(threads) = self.timing.threads() {
@@ -62,6 +73,7 @@ impl Bench {
             sizes: program.sizes.iter().map(|size| (size.label(), sizes[size])).collect(),
             strategy: self.entry.strategy(),
             target: entry.target(),
+            device: risec::device_name(&entry.target())?,
             threads: executable.threads(),
             timing: executable.time(&sizes, &inputs)?,
             flops: risec::float_operations(program, &sizes),
@@ -94,6 +106,7 @@ struct Report<'a> {
     sizes: Vec<(&'a str, i64)>,
     strategy: &'a str,
     target: Target,
+    device: Option<String>,
     threads: usize,
     timing: Timing,
     flops: Option<f64>,
@@ -111,7 +124,8 @@ impl Report<'_> {
             "entry": self.entry,
             "sizes": self.sizes.iter().copied().collect::<Value>(),
             "strategy": self.strategy,
-            "target": self.target.cpu(),
+            "target": self.target.name(),
+            "device": self.device,
             "threads": self.threads,
             "calls": self.timing.calls,
             "best_seconds": self.timing.best_seconds,
@@ -129,11 +143,11 @@ impl fmt::Display for Report<'_> {
         let Self { entry, strategy, threads, timing, .. } = self;
         let sizes: String = self.sizes.iter().map(|(size, value)| format!(" {size}={value}")).collect();
         let plural = if *threads == 1 { "" } else { "s" };
-        writeln!(
-            f,
-            "{entry}{sizes}, strategy {strategy}, {threads} thread{plural} on {}",
-            self.target.cpu()
-        )?;
+        let place = match &self.device {
+            Some(device) => format!("{} on {device}", self.target),
+            None => format!("{threads} thread{plural} on {}", self.target.cpu()),
+        };
+        writeln!(f, "{entry}{sizes}, strategy {strategy}, {place}")?;
         let (best, median) = (readable_seconds(timing.best_seconds), readable_seconds(timing.median_seconds));
         writeln!(f, "  time     {best} best, {median} median of {} calls", timing.calls)?;
         match self.flops {

@@ -1,9 +1,10 @@
 //! `risec build`
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use risec::{Emit, Result, c};
+use risec::{Accelerator, Emit, Result, c};
 
 use super::entry::EntryOptions;
 use super::{output, unsupported};
@@ -43,14 +44,14 @@ pub enum Kind {
     Obj,
     /// A shared library, with a C header (.so)
     So,
+    /// CUDA kernels (.ptx)
+    Ptx,
+    /// Vulkan kernels, with a launch description in JSON (.spv)
+    Spirv,
     #[value(hide = true)]
     MlirRise,
     #[value(hide = true)]
     MlirLinalg,
-    #[value(hide = true)]
-    Ptx,
-    #[value(hide = true)]
-    Spirv,
 }
 
 impl Build {
@@ -59,6 +60,9 @@ impl Build {
         match (self.emit, &self.output) {
             (None, None) => Err("say what to build, with --emit KIND or -o PATH".into()),
             (Some(kind), None) if kind.is_native() => Err(format!("--emit {} needs -o PATH", kind.name())),
+            (Some(Kind::Spirv), None) if io::stdout().is_terminal() => {
+                Err("--emit spirv needs -o PATH".into())
+            }
             (Some(kind), _) => Ok(kind),
             (None, Some(path)) => {
                 let kind = path.extension().and_then(|extension| Kind::of_extension(extension.to_str()?));
@@ -71,7 +75,8 @@ impl Build {
 
     pub fn execute(&self, kind: Kind) -> Result<()> {
         let emit = kind.emit().ok_or_else(|| unsupported(&format!("`--emit {}`", kind.name())))?;
-        let entry = self.entry.load()?;
+        let mut entry = self.entry.load()?;
+        entry.default_to(kind.accelerator().map(Into::into));
         let symbol = self.symbol.clone().unwrap_or_else(|| c::default_symbol(&entry.program.name));
         let compilation = entry.compile(&entry.sizes)?;
         let bytes = compilation.emit(emit, &symbol)?;
@@ -84,6 +89,9 @@ impl Build {
         let mut files = vec![(path.clone(), bytes)];
         if kind.is_native() && file.is_some() {
             files.push((path.with_extension("h"), compilation.header(&symbol).into_bytes()));
+        }
+        if emit == Emit::Spirv && file.is_some() {
+            files.push((path.with_extension("json"), compilation.emit(Emit::LaunchDescription, &symbol)?));
         }
         output::write_files(&files)
     }
@@ -111,8 +119,19 @@ impl Kind {
             Kind::Asm => Emit::Assembly,
             Kind::Obj => Emit::Object,
             Kind::So => Emit::SharedLibrary,
-            Kind::MlirRise | Kind::MlirLinalg | Kind::Ptx | Kind::Spirv => return None,
+            Kind::Ptx => Emit::Ptx,
+            Kind::Spirv => Emit::Spirv,
+            Kind::MlirRise | Kind::MlirLinalg => return None,
         })
+    }
+
+    /// The only target that has this kind of output.
+    fn accelerator(self) -> Option<Accelerator> {
+        match self {
+            Kind::Ptx => Some(Accelerator::Cuda),
+            Kind::Spirv => Some(Accelerator::Vulkan),
+            _ => None,
+        }
     }
 
     fn is_native(self) -> bool {

@@ -21,7 +21,7 @@ pub struct EntryOptions {
     /// Fix a size variable (repeatable)
     #[arg(long = "size", value_name = "NAME=N", value_parser = parse_size)]
     sizes: Vec<(String, i64)>,
-    /// cpu (this machine), a CPU name or a target triple [default: cpu]
+    /// cpu (this machine), a CPU name, a target triple, cuda, vulkan or npu [default: cpu]
     #[arg(long, value_name = "T", value_parser = parse_target)]
     target: Option<std::result::Result<Target, codegen::Error>>,
     /// Keep the order and rounding of floating-point arithmetic
@@ -95,6 +95,11 @@ impl Entry<'_> {
         self.target.clone().unwrap_or_else(Target::host)
     }
 
+    /// Takes `target` unless one was given.
+    pub fn default_to(&mut self, target: Option<Target>) {
+        self.target = self.target.take().or(target);
+    }
+
     pub fn options(&self, sizes: &Sizes) -> Options {
         Options {
             sizes: sizes.clone(),
@@ -134,7 +139,8 @@ impl Entry<'_> {
     pub fn check_runs_here(&self) -> Result<()> {
         match &self.target {
             Some(target) if !target.runs_here() => Err(codegen::Error::CannotRun(target.to_string()).into()),
-            _ => Ok(()),
+            Some(target) => risec::device_name(target).map(drop),
+            None => Ok(()),
         }
     }
 }

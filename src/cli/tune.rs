@@ -12,7 +12,7 @@ use std::{env, thread};
 use rise::{Diagnostic, FloatMode, Sizes, Tolerance};
 use risec::report::{History, Page, Roofline};
 use risec::tune::{self, Failure, FailureKind, Log, Setup, Space, Task, Tuned, Untuned};
-use risec::{Error, Result, Signature};
+use risec::{Compilation, Error, Options, Result, Signature, Target};
 use strategies::choices::Recipe;
 
 use super::bench::TimingOptions;
@@ -68,7 +68,7 @@ impl Tune {
         if self.child {
             return self.serve(&entry);
         }
-        entry.check_runs_here()?;
+        self.timing.check(&entry)?;
         let (log_path, sources) = (self.log_path(), self.entry.sources());
         let outputs = [&self.output, &self.timing.report, &log_path];
         output::check_distinct(&sources, outputs.into_iter().flatten().map(PathBuf::as_path))?;
@@ -117,6 +117,11 @@ impl Tune {
     fn serve(&self, entry: &Entry) -> Result<()> {
         let usual = super::run::tolerance(&entry.program, self.entry.floats());
         tune::serve(&entry.program, self.tolerance.map_or(usual, Tolerance::Relative), |strategy, sizes| {
+            // On a GPU, `naive` would be one thread. The CPU gives the expected outputs instead.
+            if strategy == "naive" && entry.target().accelerator().is_some() {
+                let options = Options { target: Target::host(), ..entry.options(sizes) };
+                return Compilation::new(&entry.program, &entry.resolve(strategy)?, options)?.load();
+            }
             let mut executable = entry.compile_with(strategy, sizes)?.load()?;
             self.timing.threads().into_iter().for_each(|threads| executable.set_threads(threads));
             Ok(executable)
@@ -137,7 +142,10 @@ impl Tune {
             program: Setup::hash(&entry.program.to_string()),
             sizes: sizes.iter().map(|(size, value)| (size.label().into(), *value)).collect(),
             strategy: recipe.to_string(),
-            target: entry.target().to_string(),
+            target: risec::device_name(&entry.target())
+                .ok()
+                .flatten()
+                .unwrap_or_else(|| entry.target().to_string()),
             threads: self.timing.threads().or_else(from_environment).map_or_else(cores, NonZeroUsize::get),
             strict_float: self.entry.floats() == FloatMode::Strict,
             tolerance: self.tolerance,

@@ -33,14 +33,7 @@ fn wrong_usage_is_status_two() {
 #[test]
 fn what_is_not_supported_says_so() {
     let sandbox = Sandbox::with(MATMUL);
-    for arguments in [
-        "import m.mlir",
-        "check m.mlirbc",
-        "run m.mlir",
-        "run p.rise --target cuda",
-        "build p.rise --emit mlir-linalg",
-        "build p.rise -o p.ptx",
-    ] {
+    for arguments in ["import m.mlir", "check m.mlirbc", "run m.mlir", "build p.rise --emit mlir-linalg"] {
         sandbox.risec(arguments).fails_briefly("is not supported yet");
     }
 }

@@ -4,6 +4,7 @@ mod auto;
 mod bench;
 mod build;
 mod c_abi;
+mod devices;
 mod differential;
 mod dots;
 mod explore;

@@ -50,9 +50,7 @@ fn unknown_names_are_refused() {
 
 #[test]
 fn unsupported_targets_say_so() {
-    for name in
-        ["cuda", "vulkan", "npu", "i386", "pentium4", "i686-linux-gnu", "x86_64-linux-gnux32", "a-b-c"]
-    {
+    for name in ["i386", "pentium4", "i686-linux-gnu", "x86_64-linux-gnux32", "a-b-c"] {
         let message = Target::named(name).unwrap_err().to_string();
         assert!(message.starts_with(&format!("target `{name}` is not supported yet")), "{message}");
     }

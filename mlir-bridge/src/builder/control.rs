@@ -85,6 +85,22 @@ impl<'c> Builder<'c> {
         self.operation("scf.while", &[first], &[], &[first.ty], vec![before, after]);
     }
 
+    /// Applies `step` to the state for as long as `test` holds of it.
+    pub fn iterate<const N: usize>(
+        &self,
+        first: [Value; N],
+        test: impl FnOnce([Value; N]) -> Value,
+        step: impl FnOnce([Value; N]) -> [Value; N],
+    ) -> [Value; N] {
+        let (types, state) =
+            (first.map(|value| value.ty), |values: &[Value]| std::array::from_fn(|at| values[at]));
+        let before = self.region(&types, |values| {
+            self.effect("scf.condition", &[&[test(state(values))], values].concat(), &[]);
+        });
+        let after = self.region(&types, |values| self.effect("scf.yield", &step(state(values)), &[]));
+        state(&self.operation("scf.while", &first, &[], &types, vec![before, after]))
+    }
+
     pub fn call(&self, function: &str, arguments: &[Value], results: &[Type]) -> Vec<Value> {
         let callee = FlatSymbolRefAttribute::new(self.context, function).into();
         self.operation("func.call", arguments, &[("callee", callee)], results, Vec::new())

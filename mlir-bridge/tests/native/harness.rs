@@ -64,6 +64,13 @@ impl Draft {
         Loaded(kernel)
     }
 
+    /// Loads the code that a GPU would get, which calls no library.
+    pub fn load_as_for_gpu(&self) -> Loaded {
+        let (context, features) = (mlir_bridge::context(), Features { gpu: true, ..Default::default() });
+        let module = mlir_bridge::emit(&context, &self.0, "kernel", features).unwrap();
+        Loaded(Compiled::new(module, &Target::host()).unwrap().load("kernel").unwrap())
+    }
+
     /// The code for a processor with AVX-512.
     pub fn assembly(&self) -> String {
         self.compile(&Target::named("skylake-avx512").unwrap()).assembly().unwrap()

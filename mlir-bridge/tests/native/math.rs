@@ -1,6 +1,6 @@
 //! The accuracy and cost of the elementary functions.
 
-use dpia::flat::Storage;
+use dpia::flat::{Expr, Storage};
 use rise::ScalarType::{F32, F64};
 use rise::{Op, Scalar};
 
@@ -61,4 +61,52 @@ fn ulps(found: f32, exact: f64) -> f64 {
     }
     let exponent = exact.abs().log2().floor().max(-126.0);
     (f64::from(found) - exact).abs() / (exponent - 23.0).exp2()
+}
+
+#[test]
+fn the_library_for_gpus_is_within_four_ulp_of_libm() {
+    let special =
+        [0.0, 0.5, 1.0, 2.0, 3.0, 1e-310, 709.7, 1e300, f64::INFINITY, f64::NAN].map(|x| [x, -x]).concat();
+    let spread = |count: u64, low: f64, high: f64| {
+        let step = (high.to_bits() - low.to_bits()) / count;
+        (0..count).map(move |at| f64::from_bits((low.to_bits() + at * step) | at << 63))
+    };
+    let near_zeros = (1..4000).map(|k| f64::from(k * k) * std::f64::consts::FRAC_PI_2);
+    let points = spread(20_001, 1e-320, 1e308).chain(spread(50_001, 1e-3, 800.0)).chain(near_zeros);
+    let exponents = spread(7919, 1e-2, 2000.0).flat_map(|y| [y, y.round()]).cycle();
+    let special = special.iter().flat_map(|&x| special.iter().map(move |&y| (x, y)));
+    let pairs: Vec<(f64, f64)> = points.zip(exponents).chain(special).collect();
+
+    for ty in [F32, F64] {
+        let operands: Vec<[Scalar; 2]> =
+            pairs.iter().map(|&(x, y)| [x, y].map(|it| Scalar::from_float(ty, it))).collect();
+        let [xs, ys] =
+            [0, 1].map(|side| Memory::new(ty, Guard::After, operands.iter().map(|pair| pair[side].bits())));
+        let output = Memory::filled(ty, pairs.len() as i64, 0);
+        for function in [Op::Exp, Op::Log, Op::Tanh, Op::Erf, Op::Sin, Op::Cos, Op::Pow, Op::Rem] {
+            let (mut draft, arity) =
+                (Draft::new(), if matches!(function, Op::Pow | Op::Rem) { 2 } else { 1 });
+            let n = draft.size();
+            let [x, y, z] = [INPUT, INPUT, Storage::Output].map(|storage| draft.buffer(storage, ty, &n));
+            draft.push(vectors(&n, 1, |i| {
+                vec![z.set(i, Expr::Op(function, [x.at(i), y.at(i)][..arity].into()))]
+            }));
+            assert_eq!(draft.load_as_for_gpu().call(&[&xs, &ys, &output], &[pairs.len() as i64]), 0);
+            for (found, operands) in output.bits().into_iter().zip(&operands) {
+                let (found, expected) = (Scalar::from_bits(ty, found), function.apply(&operands[..arity]));
+                let is_close = match function {
+                    _ if expected.to_float().is_nan() => found.to_float().is_nan(),
+                    Op::Sin | Op::Cos if operands[0].to_float().abs() > 2f64.powi(45) => {
+                        found.to_float().abs() <= 1.0
+                    }
+                    _ => found.bits().abs_diff(expected.bits()) <= if function == Op::Rem { 0 } else { 4 },
+                };
+                assert!(
+                    is_close,
+                    "{function:?}({}, {}) is {found}, not {expected}, in {ty}",
+                    operands[0], operands[1]
+                );
+            }
+        }
+    }
 }
