@@ -43,6 +43,8 @@ x = points(0, math.pi / 2)
 fit("SIN", x**2, (np.sin(x) / x - 1) / x**2, x**3 / np.sin(x), 4)
 x = points(1, 6)
 u, decay = (x - 2.5) / (x + 2.5), np.exp(-(x**2))
-series = np.polynomial.Chebyshev.fit(u, erfc(x) / decay, 12, w=np.sqrt(decay)).convert(kind=np.polynomial.Polynomial)
+series = np.polynomial.Chebyshev.fit(u, erfc(x) / decay, 12, w=np.sqrt(decay)).convert(
+    kind=np.polynomial.Polynomial
+)
 error = np.abs(series(u) * decay - erfc(x)).max()
 print(f"const SCALED_ERFC: &[f64] = &{series.coef.tolist()}; // {error:.1e}")
