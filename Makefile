@@ -42,6 +42,7 @@ bench: build
 	@scripts/setup.sh venv $(RACE_VENV) benches/race/requirements.txt
 	cargo bench --locked --bench stages
 	$(RACE_VENV)/bin/python benches/pipeline.py --risec $(RISEC)
+	$(RACE_VENV)/bin/python benches/mlir_strategies.py --risec $(RISEC)
 	$(RACE_VENV)/bin/python benches/race/race.py --strategy fast --risec $(RISEC) $(RACE)
 	$(RACE_VENV)/bin/python $(POLYBENCH) --risec $(RISEC)
 

@@ -9,7 +9,7 @@ cd "$(dirname "$0")/.."
 
 LLVM=22
 LLVM_PACKAGES="libmlir-$LLVM-dev mlir-$LLVM-tools llvm-$LLVM-dev libpolly-$LLVM-dev libclang-$LLVM-dev
-    libomp-$LLVM-dev"
+    libomp-$LLVM-dev llvm-$LLVM-tools"
 # What LLVM's static libraries link against.
 LIBRARY_PACKAGES="libzstd-dev libz3-dev libxml2-dev zlib1g-dev libffi-dev"
 PYTHON_MINOR=11

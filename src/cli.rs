@@ -7,6 +7,7 @@ mod equiv;
 mod explore;
 mod import;
 mod inputs;
+mod opt;
 mod output;
 mod run;
 mod tune;
@@ -44,6 +45,8 @@ enum Command {
     Equiv(equiv::Equiv),
     /// Print the functions of an MLIR file as RISE
     Import(import::Import),
+    /// Rewrite MLIR by a strategy, or optimise its functions
+    Opt(opt::Opt),
 }
 
 /// Why a command failed, which decides the exit status.
@@ -80,6 +83,7 @@ impl Command {
             Command::Explore(explore) => explore.execute()?,
             Command::Equiv(equiv) => equiv.execute()?,
             Command::Import(import) => import.execute()?,
+            Command::Opt(opt) => opt.execute()?,
         }
         Ok(())
     }

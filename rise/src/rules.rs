@@ -62,6 +62,8 @@ pub enum StrategyForm {
     /// `name(a, b)`
     Call(String, Vec<StrategyExpr>),
     Number(i64),
+    /// `"text"`
+    Text(String),
     /// `a + b`, `a - b`, `a * b` or `a / b`
     Arithmetic(char, Box<StrategyExpr>, Box<StrategyExpr>),
     /// `[a, b]`

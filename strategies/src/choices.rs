@@ -216,18 +216,18 @@ fn visit<'e>(expr: &'e StrategyExpr, each: &mut impl FnMut(&'e StrategyExpr)) {
 }
 
 fn parts(expr: &StrategyExpr) -> Vec<&StrategyExpr> {
-    use StrategyForm::{Arithmetic, At, Call, Either, List, Name, Number, Or, Then, Typed};
+    use StrategyForm::{Arithmetic, At, Call, Either, List, Name, Number, Or, Text, Then, Typed};
     match &expr.form {
-        Name(_) | Number(_) => Vec::new(),
+        Name(_) | Number(_) | Text(_) => Vec::new(),
         Call(_, parts) | List(parts) => parts.iter().collect(),
         Arithmetic(_, a, b) | Then(a, b) | Or(a, b) | At(a, b) | Either(a, b) | Typed(a, b) => vec![a, b],
     }
 }
 
 fn parts_mut(expr: &mut StrategyExpr) -> Vec<&mut StrategyExpr> {
-    use StrategyForm::{Arithmetic, At, Call, Either, List, Name, Number, Or, Then, Typed};
+    use StrategyForm::{Arithmetic, At, Call, Either, List, Name, Number, Or, Text, Then, Typed};
     match &mut expr.form {
-        Name(_) | Number(_) => Vec::new(),
+        Name(_) | Number(_) | Text(_) => Vec::new(),
         Call(_, parts) | List(parts) => parts.iter_mut().collect(),
         Arithmetic(_, a, b) | Then(a, b) | Or(a, b) | At(a, b) | Either(a, b) | Typed(a, b) => vec![a, b],
     }

@@ -11,6 +11,23 @@ pub trait Tree: Clone {
         context: &Self::Context,
         child: impl FnMut(&Self, &Self::Context) -> Result<Self, E>,
     ) -> Result<Self, E>;
+
+    /// Replaces the first `limit` children of which `child` makes something, or is `None` if there are none.
+    /// A tree with wide nodes overrides this to stop early.
+    fn replace_children<E>(
+        &self,
+        limit: usize,
+        context: &Self::Context,
+        mut child: impl FnMut(&Self, &Self::Context) -> Result<Option<Self>, E>,
+    ) -> Result<Option<Self>, E> {
+        let mut replaced = 0;
+        let new = self.map_children(context, |old, context| {
+            let new = if replaced < limit { child(old, context)? } else { None };
+            replaced += usize::from(new.is_some());
+            Ok(new.unwrap_or_else(|| old.clone()))
+        })?;
+        Ok((replaced > 0).then_some(new))
+    }
 }
 
 /// Why a strategy gave no result.
@@ -31,6 +48,12 @@ pub type Outcome<T, R> = Result<T, Stop<R>>;
 
 /// A strategy as a function.
 pub type Apply<'a, T, R> = &'a mut dyn FnMut(&T, &<T as Tree>::Context) -> Outcome<T, R>;
+
+/// A strategy with the test that says where it is wanted.
+pub trait Located<T: Tree, R> {
+    fn matches(&mut self, tree: &T, context: &T::Context) -> Outcome<bool, R>;
+    fn apply(&mut self, tree: &T, context: &T::Context) -> Outcome<T, R>;
+}
 
 /// A failure as `None`.
 pub fn attempt<T, R>(outcome: Outcome<T, R>) -> Outcome<Option<T>, R> {
@@ -92,12 +115,42 @@ pub fn repeat<T: Tree, R>(
     Ok(tree)
 }
 
+/// The strategy at match number `n`, counted from 1 with outer matches first. `matches` counts those seen.
+pub fn at_nth<T: Tree, R>(
+    n: usize,
+    matches: &mut usize,
+    tree: &T,
+    context: &T::Context,
+    located: &mut impl Located<T, R>,
+) -> Outcome<T, R> {
+    if *matches >= n {
+        return Ok(tree.clone());
+    }
+    *matches += usize::from(located.matches(tree, context)?);
+    if *matches == n {
+        return located.apply(tree, context);
+    }
+    tree.map_children(context, |child, context| at_nth(n, matches, child, context, located))
+}
+
+/// The strategy at up to `limit` matches, each after those inside it. `matches` counts them.
+pub fn inside_out<T: Tree, R>(
+    limit: usize,
+    matches: &mut usize,
+    tree: &T,
+    context: &T::Context,
+    located: &mut impl Located<T, R>,
+) -> Outcome<T, R> {
+    let tree =
+        tree.map_children(context, |child, context| inside_out(limit, matches, child, context, located))?;
+    if *matches < limit && located.matches(&tree, context)? {
+        *matches += 1;
+        return located.apply(&tree, context);
+    }
+    Ok(tree)
+}
+
 fn up_to<T: Tree, R: Reason>(limit: usize, tree: &T, context: &T::Context, s: Apply<T, R>) -> Outcome<T, R> {
-    let mut applied = 0;
-    let new = tree.map_children(context, |child, context| {
-        let new = if applied < limit { attempt(s(child, context))? } else { None };
-        applied += usize::from(new.is_some());
-        Ok(new.unwrap_or_else(|| child.clone()))
-    })?;
-    if applied > 0 { Ok(new) } else { Err(Stop::Fail(R::no_child())) }
+    let new = tree.replace_children(limit, context, |child, context| attempt(s(child, context)))?;
+    new.ok_or_else(|| Stop::Fail(R::no_child()))
 }

@@ -24,6 +24,7 @@ use rise::{Diagnostic, FloatMode, Module, Program, Sizes, StrategyExpr, Strategy
 use elevate::Stop;
 pub use machine::{Gpu, Machine};
 use resolve::Resolver;
+pub use resolve::calculate;
 use run::Runner;
 
 /// A strategy whose names are all known.

@@ -252,15 +252,7 @@ impl<'d> Resolver<'d> {
             }
             StrategyForm::Arithmetic(operator, a, b) => {
                 let (a, b) = (self.number(&closure.part(a))?, self.number(&closure.part(b))?);
-                let operation = match operator {
-                    '+' => i64::checked_add,
-                    '-' => i64::checked_sub,
-                    '*' => i64::checked_mul,
-                    _ => i64::checked_div,
-                };
-                let no_value =
-                    || Diagnostic::new(format!("{a} {operator} {b} has no value")).at(&closure.place());
-                Some(operation(a, b).ok_or_else(no_value)?)
+                Some(calculate(*operator, a, b).map_err(|error| error.at(&closure.place()))?)
             }
             _ => None,
         };
@@ -318,6 +310,17 @@ impl<'d> Resolver<'d> {
         ));
         if forms.is_empty() { error } else { error.help(format!("write `{}`", forms.join("` or `"))) }
     }
+}
+
+/// The arithmetic of the strategy language.
+pub fn calculate(operator: char, a: i64, b: i64) -> Result<i64, Diagnostic> {
+    let operation = match operator {
+        '+' => i64::checked_add,
+        '-' => i64::checked_sub,
+        '*' => i64::checked_mul,
+        _ => i64::checked_div,
+    };
+    operation(a, b).ok_or_else(|| Diagnostic::new(format!("{a} {operator} {b} has no value")))
 }
 
 impl<'d> Scope<'d> {

@@ -12,6 +12,7 @@ mod failures;
 mod inout;
 mod irregular;
 mod manual;
+mod opt;
 mod programs;
 mod report;
 mod run;

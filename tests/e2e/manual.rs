@@ -61,8 +61,9 @@ fn follow(page: &str) {
 
 #[test]
 fn every_example_is_right_under_fast() {
-    // The one other example, `guided`, has the seven schedules.
-    assert_eq!(fs::read_dir(Path::new(ROOT).join("examples")).unwrap().count(), EXAMPLES.len() + 1);
+    // The one other program, `guided`, has the seven schedules.
+    let entries = fs::read_dir(Path::new(ROOT).join("examples")).unwrap();
+    assert_eq!(entries.filter(|entry| entry.as_ref().unwrap().path().is_file()).count(), EXAMPLES.len() + 1);
     for (name, cases) in EXAMPLES {
         cases.iter().for_each(|sizes| verify(name, "fast", sizes));
     }

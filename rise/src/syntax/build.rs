@@ -126,6 +126,10 @@ pub fn strategy_name(name: String, span: Span) -> Strategy {
     Strategy { expr: StrategyExpr { form: StrategyForm::Name(name), span }, depth: 1 }
 }
 
+pub fn strategy_text(text: String, span: Span) -> Strategy {
+    Strategy { expr: StrategyExpr { form: StrategyForm::Text(text), span }, depth: 1 }
+}
+
 pub fn strategy_number(number: Number, span: Span) -> Parsed<Strategy> {
     match number.as_integer().and_then(|value| value.try_into().ok()).filter(|_| number.suffix.is_none()) {
         Some(value) => {

@@ -23,6 +23,7 @@ fn parenthesised(strategy: &StrategyExpr) -> String {
         StrategyForm::Name(name) => name.clone(),
         StrategyForm::Call(name, args) => format!("{name}({})", list(args)),
         StrategyForm::Number(value) => value.to_string(),
+        StrategyForm::Text(text) => format!("\"{text}\""),
         StrategyForm::Arithmetic(sign, a, b) => infix(a, &sign.to_string(), b),
         StrategyForm::List(parts) => format!("[{}]", list(parts)),
         StrategyForm::Then(a, b) => infix(a, ";", b),

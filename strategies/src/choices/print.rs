@@ -45,6 +45,7 @@ pub(super) fn text(expr: &StrategyExpr) -> String {
     match &expr.form {
         StrategyForm::Name(name) => name.clone(),
         StrategyForm::Number(value) => value.to_string(),
+        StrategyForm::Text(text) => format!("\"{text}\""),
         StrategyForm::Call(name, args) => format!("{name}({})", list(args)),
         StrategyForm::List(parts) => format!("[{}]", list(parts)),
         StrategyForm::Arithmetic(operator, a, b) => binary(a, &operator.to_string(), b),

@@ -4,7 +4,7 @@ use rewrite::Context;
 use rise::{Diagnostic, Fold, Nest, Term};
 
 use super::{Outcome, Runner, fails};
-use crate::elevate::Tree;
+use crate::elevate::{Located, at_nth, inside_out};
 use crate::plan::{Location, NameKind, Plan};
 
 impl Runner<'_> {
@@ -34,54 +34,22 @@ impl Runner<'_> {
                 });
                 return new.unwrap_or_else(|| Err(fails(plan, "the term has no such part")));
             }
-            Location::Nth(n, test) => (self.at_nth(*n, &mut matches, test, s, term, context)?, *n),
-            Location::Innermost(test) => (self.inside_out(1, &mut matches, test, s, term, context)?, 1),
-            Location::Every(test) => (self.inside_out(usize::MAX, &mut matches, test, s, term, context)?, 1),
+            Location::Nth(n, test) => {
+                (at_nth(*n, &mut matches, term, context, &mut Search { runner: self, test, s })?, *n)
+            }
+            Location::Innermost(test) => {
+                (inside_out(1, &mut matches, term, context, &mut Search { runner: self, test, s })?, 1)
+            }
+            Location::Every(test) => (
+                inside_out(usize::MAX, &mut matches, term, context, &mut Search { runner: self, test, s })?,
+                1,
+            ),
         };
         match matches {
             _ if matches >= wanted => Ok(new),
             0 => Err(fails(plan, "no place matches")),
             _ => Err(fails(plan, &format!("the last match is number {matches}"))),
         }
-    }
-
-    fn at_nth(
-        &mut self,
-        n: usize,
-        matches: &mut usize,
-        test: &Plan,
-        s: &Plan,
-        term: &Term,
-        context: &Context,
-    ) -> Outcome {
-        if *matches >= n {
-            return Ok(term.clone());
-        }
-        *matches += usize::from(self.matches(test, term, context)?);
-        if *matches == n {
-            return self.search(s, term, context);
-        }
-        Tree::map_children(term, context, |child, context| self.at_nth(n, matches, test, s, child, context))
-    }
-
-    /// At up to `limit` matches, each after those inside it.
-    fn inside_out(
-        &mut self,
-        limit: usize,
-        matches: &mut usize,
-        test: &Plan,
-        s: &Plan,
-        term: &Term,
-        context: &Context,
-    ) -> Outcome {
-        let term = Tree::map_children(term, context, |child, context| {
-            self.inside_out(limit, matches, test, s, child, context)
-        })?;
-        if *matches < limit && self.matches(test, &term, context)? {
-            *matches += 1;
-            return self.search(s, &term, context);
-        }
-        Ok(term)
     }
 
     /// At what a stage computes, or at a loop with all that is inside it.
@@ -107,11 +75,23 @@ impl Runner<'_> {
             _ => context.try_map(term, |child, context| self.at_name(name, s, child, context)),
         }
     }
+}
 
-    fn matches(&mut self, test: &Plan, term: &Term, context: &Context) -> Outcome<bool> {
-        self.searches += 1;
-        let outcome = self.test(test, term, context);
-        self.searches -= 1;
+struct Search<'r, 'a> {
+    runner: &'r mut Runner<'a>,
+    test: &'r Plan,
+    s: &'r Plan,
+}
+
+impl Located<Term, Diagnostic> for Search<'_, '_> {
+    fn matches(&mut self, term: &Term, context: &Context) -> Outcome<bool> {
+        self.runner.searches += 1;
+        let outcome = self.runner.test(self.test, term, context);
+        self.runner.searches -= 1;
         outcome
+    }
+
+    fn apply(&mut self, term: &Term, context: &Context) -> Outcome {
+        self.runner.search(self.s, term, context)
     }
 }
