@@ -21,7 +21,7 @@ demo: build
 	    $(RISEC) bench $(MATMUL) --strategy $$strategy --size m=1024 --size k=1024 --size n=1024; \
 	done
 
-test: setup tools check-python
+test: setup tools check-python check-polybench
 	cargo fmt --all --check
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
 	cargo test --release --locked --workspace
@@ -42,7 +42,7 @@ bench: build
 	@scripts/setup.sh venv $(RACE_VENV) benches/race/requirements.txt
 	cargo bench --locked --bench stages
 	$(RACE_VENV)/bin/python benches/pipeline.py --risec $(RISEC)
-	$(RACE_VENV)/bin/python benches/mlir_strategies.py --risec $(RISEC)
+	$(RACE_VENV)/bin/python benches/mlir_strategies.py --risec $(RISEC) check-polybench
 	$(RACE_VENV)/bin/python benches/race/race.py --strategy fast --risec $(RISEC) $(RACE)
 	$(RACE_VENV)/bin/python $(POLYBENCH) --risec $(RISEC)
 

@@ -3,6 +3,7 @@
 //! A step reads `old` and writes `new`. The two can be one piece of memory unless some element is
 //! read from `old` after, or at the same time as, it is written to `new`.
 
+mod idle;
 mod inout;
 mod merge;
 
@@ -10,8 +11,9 @@ use rise::{Facts, Nat, Type, Var};
 
 use crate::place::Slots;
 use crate::{Comm, Exp, Place, View};
+pub(crate) use idle::drop_idle;
 pub(crate) use inout::read_in_place;
-pub(crate) use merge::merge_copies;
+pub(crate) use merge::{merge_copies, merge_versions};
 
 /// Up to this many elements are copied back, so that they can stay in registers.
 const COPIED_ELEMENTS: i64 = 64;

@@ -17,7 +17,7 @@ use rise::{
 
 use crate::copies::{COPY, COPY_TO_UPDATE};
 use crate::place::Slots;
-use crate::storage::{merge_copies, read_in_place};
+use crate::storage::{drop_idle, merge_copies, read_in_place};
 use crate::{Access, Comm, Error, Exp, PhraseType, Place, Procedure, Result, View};
 
 /// Translates a program in loop form, and checks the result.
@@ -40,6 +40,7 @@ pub fn translate(program: &Program) -> Result<Procedure> {
         }
         inout.push((param, home));
     }
+    drop_idle(&mut body, &program.facts());
     let constants = translator.constants;
     let procedure = Procedure { source: program.clone(), inputs, output, inout, constants, body };
     procedure.check().map_err(|error| Error(format!("the translation to DPIA is ill-typed: {error}")))?;

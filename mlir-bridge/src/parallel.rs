@@ -59,11 +59,16 @@ impl Scope<'_, '_> {
             let work = self
                 .work(body, &float, &is_open)
                 .map(|each| b.binary("arith.mulf", float(&(end - start)), each));
-            let shared = || self.in_tasks(self.nat(start), self.nat(end), work, &run);
+            let alone = || run(self.nat(start), self.nat(end));
+            let shared = || {
+                let threads = self.unit.ask_openmp(b, "omp_get_max_threads");
+                let in_tasks = || self.in_tasks(self.nat(start), self.nat(end), work, threads, &run);
+                b.branch(b.test(threads, Compare::Ge, 2), in_tasks, alone);
+            };
             match work.filter(|_| is_open.get()) {
                 Some(work) => {
                     let is_short = b.compare(work, Compare::Lt, b.float(F64, SHORT_WORK));
-                    b.branch(is_short, || run(self.nat(start), self.nat(end)), shared);
+                    b.branch(is_short, alone, shared);
                 }
                 None => shared(),
             }
@@ -71,14 +76,20 @@ impl Scope<'_, '_> {
     }
 
     /// Cuts a range that is not empty into tasks, and runs each on some thread.
-    fn in_tasks(&self, start: Value, end: Value, work: Option<Value>, run: &dyn Fn(Value, Value)) {
+    fn in_tasks(
+        &self,
+        start: Value,
+        end: Value,
+        work: Option<Value>,
+        threads: Value,
+        run: &dyn Fn(Value, Value),
+    ) {
         let b = self.b;
         let count = b.binary("arith.subi", end, start);
         let share = |parts| {
             b.immediate("arith.addi", b.binary("arith.divui", b.immediate("arith.subi", count, 1), parts), 1)
         };
-        let (threads, most) =
-            (self.unit.ask_openmp(b, "omp_get_max_threads"), b.float(F64, TASKS_PER_THREAD));
+        let most = b.float(F64, TASKS_PER_THREAD);
         let each = work.map_or(most, |work| {
             let all =
                 b.binary("arith.mulf", b.convert("arith.sitofp", threads, F64), b.float(F64, TASK_WORK));

@@ -19,6 +19,8 @@ pub struct Context {
     pub is_tiled: bool,
     sizes: Arc<[Symbol]>,
     inputs: Arc<[Symbol]>,
+    /// The `inout` parameters.
+    overwritten: Arc<[Symbol]>,
     fixed: Arc<Sizes>,
     /// The fixed sizes, and guesses for the others.
     likely: Arc<Sizes>,
@@ -47,6 +49,7 @@ impl Context {
             is_tiled: false,
             sizes: program.sizes.as_slice().into(),
             inputs: program.params.iter().map(|param| param.symbol.clone()).collect(),
+            overwritten: program.inout.iter().map(|own| program.params[own.param].symbol.clone()).collect(),
             fixed: fixed.clone().into(),
             likely: likely_sizes(program, fixed).into(),
         }
@@ -75,6 +78,15 @@ impl Context {
 
     pub fn is_input(&self, symbol: &Symbol) -> bool {
         self.inputs.contains(symbol)
+    }
+
+    /// Whether it is an input whose memory the kernel never writes.
+    pub fn is_read_only(&self, symbol: &Symbol) -> bool {
+        self.is_input(symbol) && !self.overwritten.contains(symbol)
+    }
+
+    pub fn has_inout(&self) -> bool {
+        !self.overwritten.is_empty()
     }
 
     /// The value that a size will have, or a large one where that is left to run time.

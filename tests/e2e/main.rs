@@ -9,6 +9,7 @@ mod differential;
 mod dots;
 mod explore;
 mod failures;
+mod import;
 mod inout;
 mod irregular;
 mod manual;

@@ -67,7 +67,7 @@ fn programs_under(folder: &Path) -> Vec<PathBuf> {
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         if path.is_dir() {
             programs.extend(programs_under(&path));
-        } else if path.extension().is_some_and(|extension| extension == "rise") {
+        } else if path.extension().is_some_and(|extension| extension == "rise" || extension == "mlir") {
             programs.push(path);
         }
     }

@@ -23,11 +23,50 @@ pub(crate) fn merge_copies(body: &mut Comm, result: &Var, staged: &HashSet<Symbo
             refused.push(copy);
             continue;
         }
-        let (inner, outer) = if copy.is_from_outer { (&copy.to, &copy.from) } else { (&copy.from, &copy.to) };
-        body.map_places(&|place| rebase(place, inner, outer));
-        let shrunk = Var { ty: without(&inner.root.ty, &inner.views), ..inner.root.clone() };
-        body.redirect(&inner.root, &Place::of(&shrunk));
-        tidy(body, &shrunk, inner.views.is_empty());
+        copy.merge(body);
+    }
+}
+
+/// For a step that works in place: keeps there too the values that an array has on its way from `old` to `new`.
+pub(crate) fn merge_versions(body: &mut Comm, old: &Var, new: &Var, staged: &HashSet<Symbol>, facts: &Facts) {
+    let (homes, mut tried) = (arrays(Place::of(new)), Vec::new());
+    loop {
+        let mut temporaries = Vec::new();
+        collect_temporaries(body, staged, &mut temporaries);
+        let key = |place: &Place| (place.root.symbol.clone(), place.views.clone());
+        let Some(from) =
+            temporaries.into_iter().rfind(|from| !is_small(&from.ty()) && !tried.contains(&key(from)))
+        else {
+            return;
+        };
+        tried.push(key(&from));
+        let merged = homes.iter().filter(|to| to.ty() == from.ty()).find_map(|to| {
+            let (candidate, mut trial) =
+                (Candidate { from: from.clone(), to: to.clone(), is_from_outer: false }, body.clone());
+            candidate.can_merge(body, facts).then(|| candidate.merge(&mut trial))?;
+            can_share(&trial, old, new, facts).then_some(trial)
+        });
+        if let Some(merged) = merged {
+            *body = merged;
+        }
+    }
+}
+
+fn collect_temporaries(comm: &Comm, staged: &HashSet<Symbol>, found: &mut Vec<Place>) {
+    match comm {
+        Comm::For { .. } | Comm::ParFor { .. } | Comm::While { .. } => return,
+        Comm::New { var, space: None, .. } if !staged.contains(&var.symbol) => {
+            found.extend(arrays(Place::of(var)))
+        }
+        _ => {}
+    }
+    comm.parts().into_iter().for_each(|part| collect_temporaries(part, staged, found));
+}
+
+fn arrays(place: Place) -> Vec<Place> {
+    match place.ty().as_tuple() {
+        Some(_) => (0..2).flat_map(|which| arrays(place.field(which))).collect(),
+        None => vec![place],
     }
 }
 
@@ -65,6 +104,14 @@ fn collect(comm: &Comm, scope: &mut Vec<Symbol>, staged: &HashSet<Symbol>, found
 }
 
 impl Candidate {
+    fn merge(&self, body: &mut Comm) {
+        let (inner, outer) = if self.is_from_outer { (&self.to, &self.from) } else { (&self.from, &self.to) };
+        body.map_places(&|place| rebase(place, inner, outer));
+        let shrunk = Var { ty: without(&inner.root.ty, &inner.views), ..inner.root.clone() };
+        body.redirect(&inner.root, &Place::of(&shrunk));
+        tidy(body, &shrunk, inner.views.is_empty());
+    }
+
     fn can_merge(&self, body: &Comm, facts: &Facts) -> bool {
         let [old, new] = [&self.from, &self.to].map(|place| Var::fresh("_", place.ty()));
         let mut trial = body.clone();

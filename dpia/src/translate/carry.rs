@@ -137,6 +137,9 @@ impl Translator {
         let (mut body, facts) = (self.guarded_step(acc, step, &old, &new)?, facts.with_guard(&guard, true));
         storage::merge_copies(&mut body, &new, &self.staged, &facts);
         let carry = storage::choose(&body, &old, &new, &facts);
+        if carry == Carry::InPlace {
+            storage::merge_versions(&mut body, &old, &new, &self.staged, &facts);
+        }
         Ok((Step { old, new, guard, body }, carry))
     }
 

@@ -61,7 +61,7 @@ fn an_update_of_a_dead_array_copies_nothing() {
     for step in [
         "update(v, [i], sum(v))",
         "let w = update(v, [i], 1) in let u = update(w, [0], w[i] + w[0]) in update(u, [i], sum(u))",
-        "let w = if v[i] > 0 then update(v, [i], 1) else v in update(w, [0], w[i])",
+        "let w = if v[i] > v[0] then update(v, [i], 1) else v in update(w, [0], w[i])",
         "update(update(v, [i], v[0]), [0], v[i])",
         "let (p, q) = (v[0], v[i]) in let w = update(v, [i], p) in update(w, [0], q + w[0])",
         "let pivot = v[i] in iota(n) |> reduceSeq(fun(w, j => update(w, [j], w[j] - pivot)), v)",
@@ -97,4 +97,18 @@ fn an_update_of_a_live_array_is_copied_and_reported() {
     ] {
         assert!(copies(step).contains(&(Some("i".into()), Reason::StillLive)), "{step}");
     }
+}
+
+#[test]
+fn a_nest_that_keeps_most_elements_touches_only_the_others() {
+    let step = "generate(n, fun(j => if j < i then v[j] + 1 else v[j]))";
+    let source = source(&format!("iota(n) |> reduceSeq(fun(v, i: Idx[n] => {step}), xs)"));
+    let counts = Counts::of(&translated(&source, "naive"), N as i64);
+    assert_eq!(counts.trips.iter().sum::<i64>() as usize, 2 * N + N * (N - 1) / 2);
+}
+
+#[test]
+fn an_update_before_a_nest_copies_nothing() {
+    let step = "let w = update(v, [i], v[0]) in generate(n, fun(j => w[j] * 3))";
+    assert_eq!(copies(step), [(None, Reason::Input)]);
 }

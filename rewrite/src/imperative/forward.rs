@@ -24,6 +24,7 @@ pub(super) fn forward(block: Vec<Stmt>, after: Option<&Term>) -> Vec<Stmt> {
                     None => done.push(Stmt::Declare(var, value)),
                 }
             }
+            Stmt::Store { target, position, value } if position.is_empty() && value == target.term() => {}
             _ => done.extend(hoist_indices(stmt.map_blocks(|inner| forward(inner, None)))),
         }
     }

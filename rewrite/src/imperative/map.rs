@@ -47,11 +47,6 @@ impl Raiser<'_> {
         let after = |result: Term| simplify(&write(&block, result), &inside.context);
         let new = after(tuple(slices.iter().map(|slice| slice.var.term())));
 
-        // Updates that run down a column would need a copy of it, which costs more than a map can gain.
-        if new.contains(&|prim| *prim == Prim::Update) && slices.iter().any(Slice::is_across) {
-            return None;
-        }
-
         // All that reads the old arrays comes before the first store.
         let (mut before, mut stores) = (Vec::new(), Vec::new());
         for (var, own) in replaced.iter().zip(lasts) {

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use rise::{Fold, Prim, Schedule, Symbol, Term, Type, Var};
 
 use super::{For, Stmt};
-use crate::terms::{field, pair};
+use crate::terms::{field, is_rebuilt, pair};
 
 /// Statements, and a term that has the value of `term` after them.
 pub(super) fn read(term: &Term) -> Option<(Vec<Stmt>, Term)> {
@@ -83,10 +83,17 @@ impl Reader {
         }
         let (outer, own) =
             (std::mem::take(&mut self.block), std::mem::replace(&mut self.own, carried.clone()));
+        let (mut guard, mut step) = (Vec::new(), &fold.step);
+        while let Some((Prim::If, [condition, then, otherwise])) = step.as_prim()
+            && let Some(more) = condition.as_guard().filter(|_| is_rebuilt(otherwise, &fold.acc.term()))
+        {
+            guard.extend(more);
+            step = then;
+        }
         let acc = self.state(&carried, init.ty())?;
-        let next = self.value(&with(&fold.step, &fold.acc, &acc))?;
+        let next = self.value(&with(step, &fold.acc, &acc))?;
         self.move_into(&carried, &leaves(&next))?;
-        let body = std::mem::replace(&mut self.block, outer);
+        let body = Stmt::guarded(&guard, std::mem::replace(&mut self.block, outer));
         self.own = own;
         self.block.push(Stmt::For(For { over: fold.over, grouping: fold.grouping, body }));
         self.state(&carried, init.ty())

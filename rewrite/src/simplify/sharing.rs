@@ -136,7 +136,7 @@ fn reads_before_update(value: &Term, body: &Term, context: &Context) -> bool {
     let parts = body
         .open()
         .map_or(body.as_prim().map_or(Vec::new(), |(_, args)| args.to_vec()), |(_, body)| vec![body]);
-    old.into_iter().any(|array| value.mentions(array) && !context.is_input(array))
+    old.into_iter().any(|array| value.mentions(array) && !context.is_read_only(array))
         || parts.iter().any(|part| reads_before_update(value, part, context))
 }
 

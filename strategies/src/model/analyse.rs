@@ -23,6 +23,7 @@ impl Profile {
             point: HashMap::new(),
             path: Vec::new(),
             entered: 0,
+            carries: 0,
             last_read: HashMap::new(),
             sliding: HashSet::new(),
         };
@@ -46,6 +47,8 @@ struct Analyser<'a> {
     path: Vec<Level>,
     /// How many loops have been entered.
     entered: usize,
+    /// How many loops that carry an array are around.
+    carries: usize,
     /// For each array, the serial numbers of the loops around its latest read.
     last_read: HashMap<usize, Vec<usize>>,
     /// The indices that move a window.

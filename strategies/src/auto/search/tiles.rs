@@ -4,7 +4,7 @@ use rise::Mode;
 
 use super::{Ban, MAX_LANES, MAX_PRICED, Search, Surroundings};
 use crate::auto::chain::{Chain, Tile};
-use crate::model::{Access, Node};
+use crate::model::{Access, Kind, Node};
 
 const UNROLL_FACTORS: [i64; 9] = [2, 3, 4, 5, 6, 7, 8, 12, 14];
 /// Those tried for a loop with several loops inside it, and for two loops at once.
@@ -12,12 +12,20 @@ const COARSE_FACTORS: [i64; 3] = [2, 4, 6];
 /// A map that is no longer than this may be unrolled whole, besides the register tile.
 const TINY: f64 = 4.0;
 const MAX_VECTORS: i64 = 8;
+const SHORT_ROW: f64 = 256.0;
 
 impl Search<'_> {
     /// Each choice of a vector loop and of unrolled loops, starting with none.
     pub(super) fn register_tiles(&self, chain: &Chain, around: &Surroundings) -> Vec<Vec<Tile>> {
         let first = chain.loops[0];
         if self.priced.get() > MAX_PRICED || first.holds(Mode::Vector) || first.holds(Mode::Parallel) {
+            return vec![Vec::new()];
+        }
+        // A short row that is changed in place between borders would spend its time in masked tiles. Left whole, it
+        // is cut at the borders, and LLVM's vectoriser takes the middle.
+        let (last, depth) = (chain.last(), chain.depth + chain.loops.len() - 1);
+        let is_bordered = last.accumulates && chain.folds().is_empty() && last.body.work.guards.has(depth);
+        if is_bordered && chain.is_innermost() && last.extent < SHORT_ROW {
             return vec![Vec::new()];
         }
         let last_fold = chain.folds().last().filter(|_| chain.is_innermost());
@@ -29,8 +37,11 @@ impl Search<'_> {
                     .map(|size| Some(Tile { of, size, mode: Mode::Vector })),
             );
         }
+        // Jammed together, loops that update arrays would copy them at each step.
+        let is_large_state = |node: &&Node| matches!(node.kind, Kind::Carry(state) if !self.profile.variables[state].is_tiny());
+        let updates = first.sites().iter().any(|site| site.path.iter().any(is_large_state));
         let may_unroll =
-            around.expanded.iter().all(|axis| axis.mode != Mode::Unrolled || axis.extent <= TINY);
+            !updates && around.expanded.iter().all(|axis| axis.mode != Mode::Unrolled || axis.extent <= TINY);
         let sharing: Vec<usize> =
             (0..chain.maps).filter(|of| self.gains_from_unrolling(chain, *of)).collect();
         let mut all = Vec::new();

@@ -3,7 +3,7 @@
 use rise::{Fold, Loop, Mode, Nat, Nest, Prim, Term, Type, Var};
 
 use super::{Analyser, Level, Place, Value};
-use crate::model::profile::{Block, Carried, Kind, Loops, Node};
+use crate::model::profile::{Access, Block, Carried, Kind, Loops, Node};
 
 /// What a loop counts as when the data decide how long it runs.
 const DATA_DEPENDENT_TRIPS: f64 = 24.0;
@@ -14,7 +14,10 @@ impl Analyser<'_> {
     pub(super) fn nest(&mut self, nest: &Nest, place: Option<&Place>, block: &mut Block) {
         let (layout, source) = (nest.layout.clone(), nest.source_shape());
         let own: Vec<Nat> = nest.loops.iter().map(Loop::index).collect();
+        let may_overwrite =
+            (self.context.has_inout() || self.carries > 0) && self.reads_own_place(&nest.body, &own, &source);
         let inside = place.map(|place| {
+            let place = Place { is_accumulator: place.is_accumulator || may_overwrite, ..place.clone() };
             place.inside(move |inner| {
                 let mut position = [own.clone(), inner].concat();
                 position.resize(position.len().max(source.len()), 0.into());
@@ -23,6 +26,24 @@ impl Analyser<'_> {
             })
         });
         self.maps(&nest.loops, false, &nest.body, inside.as_ref(), block);
+    }
+
+    /// Whether a nest's body reads, at the position that it writes, an array that the nest could replace.
+    fn reads_own_place(&self, term: &Term, own: &[Nat], shape: &[Nat]) -> bool {
+        let (mut array, mut indices) = (term, Vec::new());
+        while let Some((Prim::Index, [inner, index])) = array.as_prim().filter(|_| indices.len() < own.len())
+        {
+            indices.insert(0, index.as_nat());
+            array = inner;
+        }
+        if indices.into_iter().eq(own.iter().map(Some)) && array.ty().shape() == shape {
+            return array.as_var().is_none_or(|symbol| !self.context.is_read_only(symbol));
+        }
+        let parts = term.open().map_or_else(
+            || term.as_prim().map_or(Vec::new(), |(_, args)| args.to_vec()),
+            |(_, body)| vec![body],
+        );
+        parts.iter().any(|part| self.reads_own_place(part, own, shape))
     }
 
     fn maps(
@@ -49,7 +70,18 @@ impl Analyser<'_> {
             let (variable, own) = (self.declare(&fold.acc, false), Place::carried(&fold.acc));
             self.term(&fold.init, Some(&own), block);
             let node = self.in_loop(&fold.over, Kind::Carry(variable), place, |this, node| {
-                this.step(fold, Some(&own), node);
+                let last = this.step(fold, Some(&own), node);
+                let reads_state = |access: &Access| {
+                    !access.writes && this.profile.arrays[access.array].variable == variable
+                };
+                // A recurrence along a row waits for its last element, which the rows around it can hide.
+                if this.path.len() > 1
+                    && node.body.loops.is_empty()
+                    && node.body.work.accesses.iter().any(reads_state)
+                {
+                    let bytes = fold.acc.ty.leaves().iter().map(|leaf| leaf.element.bytes() as f64).collect();
+                    node.body.work.carried = Some(Carried { latency: last.ready, bytes });
+                }
                 if this.profile.variables[variable].is_tiny() {
                     let each = fold.acc.ty.leaves().into_iter().flat_map(|leaf| {
                         vec![leaf.element.bytes() as f64; this.context.estimate(&leaf.length()) as usize]
@@ -175,7 +207,10 @@ impl Analyser<'_> {
         self.entered += 1;
         self.point.insert(index.clone(), extent as i64 / 2);
         self.path.push(Level { index: index.clone(), extent: extent as i64, serial: self.entered });
+        let carries = usize::from(matches!(kind, Kind::Carry(_) | Kind::Ordered));
+        self.carries += carries;
         body(self, &mut node);
+        self.carries -= carries;
         self.path.pop();
         if self.sliding.contains(&index) {
             node.kind = Kind::Ordered;

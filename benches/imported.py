@@ -1,0 +1,139 @@
+"""Times the compilation of a model's worth of MLIR, and of one product written three ways."""
+
+import argparse
+import re
+import resource
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parent.parent
+ROWS = 64
+SIDE = 1024
+
+MAPS = """#all = affine_map<(i, j) -> (i, j)>
+#row = affine_map<(i, j) -> (i)>
+#column = affine_map<(i, j) -> (j)>
+"""
+
+LINALG = """func.func @main(%a: tensor<NxNxf32>, %b: tensor<NxNxf32>) -> tensor<NxNxf32> {
+  %zero = arith.constant dense<0.0> : tensor<NxNxf32>
+  %c = linalg.matmul ins(%a, %b : tensor<NxNxf32>, tensor<NxNxf32>)
+    outs(%zero : tensor<NxNxf32>) -> tensor<NxNxf32>
+  return %c : tensor<NxNxf32>
+}"""
+
+AFFINE = """func.func @main(%a: memref<NxNxf32>, %b: memref<NxNxf32>, %c: memref<NxNxf32>) {
+  affine.for %i = 0 to N { affine.for %j = 0 to N { affine.for %k = 0 to N {
+    %x = affine.load %a[%i, %k] : memref<NxNxf32>
+    %y = affine.load %b[%k, %j] : memref<NxNxf32>
+    %old = affine.load %c[%i, %j] : memref<NxNxf32>
+    %product = arith.mulf %x, %y : f32
+    %new = arith.addf %old, %product : f32
+    affine.store %new, %c[%i, %j] : memref<NxNxf32>
+  } } }
+  return
+}"""
+
+
+class Model:
+    """Residual layers with a softmax, one operation for each step as an ONNX importer gives them."""
+
+    def __init__(self, layers: int, width: int) -> None:
+        self.lines: list[str] = []
+        self.resources: list[str] = []
+        self.rng = np.random.default_rng(0)
+        self.width = width
+        self.matrix = f"tensor<{ROWS}x{width}xf32>"
+        self.result = "%x"
+        for _ in range(layers):
+            self.result = self.layer(self.result)
+
+    def layer(self, x: str) -> str:
+        weights, square = self.weights(self.width, self.width)
+        product = self.add(
+            f"linalg.matmul ins({x}, {weights} : {self.matrix}, {square}) "
+            f"outs(%zeros : {self.matrix}) -> {self.matrix}"
+        )
+        biased = self.each("arith.addf %a, %b", product, *self.weights(self.width), "#column")
+        powers = self.each("math.exp %a", self.each("math.tanh %a", biased))
+        column = f"tensor<{ROWS}xf32>"
+        sums = self.add(
+            f"linalg.reduce {{ arith.addf }} ins({powers} : {self.matrix}) "
+            f"outs(%none : {column}) dimensions = [1]"
+        )
+        shares = self.each("arith.divf %a, %b", powers, sums, column, "#row")
+        scaled = self.each("arith.mulf %a, %b", shares, biased, self.matrix, "#all")
+        return self.each("arith.addf %a, %b", scaled, x, self.matrix, "#all")
+
+    def each(self, step: str, a: str, b: str = "", ty: str = "", place: str = "") -> str:
+        b, ty, place = b or a, ty or self.matrix, place or "#all"
+        return self.add(
+            f"linalg.generic {{indexing_maps = [#all, {place}, #all], "
+            f'iterator_types = ["parallel", "parallel"]}} '
+            f"ins({a}, {b} : {self.matrix}, {ty}) outs(%zeros : {self.matrix}) {{ "
+            f"^bb0(%a: f32, %b: f32, %out: f32): %new = {step} : f32 linalg.yield %new : f32 "
+            f"}} -> {self.matrix}"
+        )
+
+    def weights(self, *shape: int) -> tuple[str, str]:
+        values = self.rng.normal(0, self.width**-0.5, shape).astype("<f4")
+        name, ty = f"w{len(self.resources)}", f"tensor<{'x'.join(map(str, shape))}xf32>"
+        self.resources.append(f'{name}: "0x04000000{values.tobytes().hex()}"')
+        return self.add(f"arith.constant dense_resource<{name}> : {ty}"), ty
+
+    def add(self, operation: str) -> str:
+        self.lines.append(f"  %{len(self.lines)} = {operation}")
+        return f"%{len(self.lines) - 1}"
+
+    def text(self) -> str:
+        body, resources = "\n".join(self.lines), ",\n".join(self.resources)
+        return (
+            f"{MAPS}func.func @main(%x: {self.matrix}) -> {self.matrix} {{\n"
+            f"  %zeros = arith.constant dense<0.0> : {self.matrix}\n"
+            f"  %none = arith.constant dense<0.0> : tensor<{ROWS}xf32>\n"
+            f"{body}\n  return {self.result} : {self.matrix}\n}}\n"
+            f"{{-# dialect_resources: {{ builtin: {{\n{resources}\n}} }} #-}}\n"
+        )
+
+
+def compile_model(risec: str, folder: Path) -> None:
+    model = Model(layers=50, width=512)
+    (folder / "model.mlir").write_text(model.text())
+    started = time.perf_counter()
+    subprocess.run([risec, "build", "model.mlir", "-o", "model.so"], check=True, cwd=folder)
+    seconds = time.perf_counter() - started
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
+    weights = sum(map(len, model.resources)) / 2e6
+    print(f"{len(model.lines)} operations, {weights:.0f} MB: {seconds:.1f} s, {peak:.2f} GB")
+
+
+def race_products(risec: str, folder: Path, rounds: int) -> None:
+    sizes = [f"--size={size}={SIDE}" for size in "mkn"]
+    forms = {"RISE": [str(ROOT / "examples/matmul.rise"), *sizes]}
+    for name, text in {"linalg.matmul": LINALG, "affine.for": AFFINE}.items():
+        (folder / f"{name}.mlir").write_text(text.replace("N", str(SIDE)))
+        forms[name] = [str(folder / f"{name}.mlir")]
+    best = dict.fromkeys(forms, float("inf"))
+    for name, arguments in list(forms.items()) * rounds:
+        said = subprocess.check_output([risec, "bench", *arguments], text=True)
+        best[name] = min(best[name], float(re.findall(r"([\d.]+) ms best", said)[0]))
+    for name, taken in best.items():
+        print(f"{name:14} {taken:6.2f} ms  {taken / best['RISE']:.2f}x the time")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--risec", required=True, type=Path)
+    parser.add_argument("--rounds", default=3, type=int)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        compile_model(str(options.risec.resolve()), Path(folder))
+        race_products(str(options.risec.resolve()), Path(folder), options.rounds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,207 @@
+//! MLIR as input. Whole programs with their results are under `tests/programs/mlir`.
+
+use rise::ScalarType::{F64, I8};
+use risec::data::npy;
+
+use crate::sandbox::Sandbox;
+
+const PRODUCT: &str = "func.func @product(%A: memref<?x4xf32>, %x: memref<4xf32>, %y: memref<?xf32>) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %A, %c0 : memref<?x4xf32>
+  affine.for %k = 0 to 4 { affine.for %row = 0 to %n {
+    %a = affine.load %A[%row, %k] : memref<?x4xf32>
+    %b = affine.load %x[%k] : memref<4xf32>
+    %old = affine.load %y[%row] : memref<?xf32>
+    %new = math.fma %a, %b, %old : f32
+    affine.store %new, %y[%row] : memref<?xf32>
+  } }
+  return
+}";
+
+fn with(mlir: &str) -> Sandbox {
+    let sandbox = Sandbox::with("");
+    sandbox.write("p.mlir", mlir);
+    sandbox
+}
+
+/// A function that applies each operation to the elements of `%a` and `%b`, and gives results of type `result`.
+fn applying(operations: &[String], operand: &str, result: &str) -> Sandbox {
+    let (input, output) = (format!("tensor<?x{operand}>"), format!("tensor<?x{result}>"));
+    let lines: String =
+        operations.iter().enumerate().map(|(at, op)| format!("%r{at} = {op} : {input}\n")).collect();
+    let names: Vec<String> = (0..operations.len()).map(|at| format!("%r{at}")).collect();
+    let (names, types) = (names.join(", "), vec![output; operations.len()].join(", "));
+    with(&format!(
+        "func.func @main(%a: {input}, %b: {input}) -> ({types}) {{\n{lines}return {names} : {types}\n}}"
+    ))
+}
+
+#[test]
+fn the_printed_program_is_readable_and_takes_the_same_strategies() {
+    let sandbox = with(PRODUCT);
+    sandbox.risec("import p.mlir -o p.rise").succeeds();
+    let text = sandbox.text("p.rise");
+    assert!(text.contains("inout y") && text.contains("generate(") && !text.contains("update("), "{text}");
+    let loops = ["p.mlir", "p.rise"]
+        .map(|file| sandbox.risec(&format!("build {file} --emit loops --strategy naive")));
+    assert_eq!(loops[0].succeeds(), loops[1].succeeds());
+    let inputs = "--input [[1,2,3,4],[0,1,0,1]] --input [1,1,1,2]";
+    for file in ["p.mlir", "p.rise"] {
+        sandbox.risec(&format!("run {file} --strategy unroll(k) {inputs}")).prints(&["[14.0, 3.0]"]);
+        sandbox.risec(&format!("run {file} {inputs} --input [1,2,3]")).prints(&["[15.0, 5.0, 3.0]"]);
+        sandbox.risec(&format!("run {file} {inputs} --input [1]")).fails("does not hold");
+    }
+}
+
+#[test]
+fn bytecode_generic_form_and_locations_give_the_same_program() {
+    let sandbox = with(&PRODUCT.replace("%A", "%arg0").replace("%x", "%arg1").replace("%y", "%arg2"));
+    let opt = format!("{}/bin/mlir-opt p.mlir", env!("MLIR_SYS_220_PREFIX"));
+    let script = format!(
+        "{opt} --emit-bytecode -o a.mlirbc; {opt} --mlir-print-op-generic --mlir-print-debuginfo -o b.mlir"
+    );
+    sandbox.shell(&script).succeeds();
+    for file in ["p.mlir", "a.mlirbc", "b.mlir"] {
+        sandbox
+            .risec(&format!("run {file} --interpret --input [[1,2,3,4]] --input [1,1,1,2]"))
+            .prints(&["[14.0]"]);
+    }
+    sandbox.write("cut.mlirbc", &sandbox.read("a.mlirbc")[..100]);
+    sandbox.risec("check cut.mlirbc").fails("cut.mlirbc");
+}
+
+#[test]
+fn what_cannot_be_imported_is_named_with_its_place() {
+    let function =
+        |body: &str| format!("func.func @main(%m: memref<4xf32>, %n: index) {{\n{body}\nreturn\n}}");
+    for (body, message) in [
+        (
+            "%v = vector.load %m[%n] : memref<4xf32>, vector<4xf32>",
+            "the operation `vector.load` is not supported",
+        ),
+        ("\"other.op\"() : () -> ()", "the operation `other.op` is not supported"),
+        ("%c = memref.alloc() : memref<4xcomplex<f32>>", "the type `memref<4xcomplex<f32>>`"),
+        ("%t = memref.alloc(%n) : memref<?xf32>", "depends on data"),
+        ("%x = affine.load %m[7] : memref<4xf32>", "needs 8 <= 4"),
+        ("%x = arith.addf %n, %n : f32", "expects different type"),
+    ] {
+        let outcome = with(&function(body)).risec("import p.mlir");
+        outcome.fails(message);
+        outcome.fails("p.mlir:2:");
+    }
+    with(&function("")).risec("check p.mlir").fails("returns nothing and writes to none");
+    with(&function("func.call @main(%m, %n) : (memref<4xf32>, index) -> ()"))
+        .risec("check p.mlir")
+        .fails("calls itself");
+    let elided = "func.func @main() -> tensor<9xf32> {
+        %w = arith.constant dense_resource<gone> : tensor<9xf32> return %w : tensor<9xf32> }";
+    with(elided).risec("check p.mlir").fails("no data for the resource `gone`");
+}
+
+#[test]
+fn floats_keep_their_treatment_of_nan() {
+    let run = "run p.mlir --input [1,2,nan,1,nan] --input [2,2,1,nan,nan]";
+    let extremes = ["maximumf", "minimumf", "maxnumf", "minnumf"].map(|name| format!("arith.{name} %a, %b"));
+    applying(&extremes, "f32", "f32").risec(run).prints(&[
+        "[2.0, 2.0, nan, nan, nan]",
+        "[1.0, 2.0, nan, nan, nan]",
+        "[2.0, 2.0, 1.0, 1.0, nan]",
+        "[1.0, 2.0, 1.0, 1.0, nan]",
+    ]);
+    let orders = [
+        ("eq", [false, true]),
+        ("ne", [true, false]),
+        ("lt", [true, false]),
+        ("le", [true, true]),
+        ("gt", [false, false]),
+        ("ge", [false, true]),
+    ];
+    let (mut tests, mut lines) = (Vec::new(), Vec::new());
+    for ((name, [less, equal]), nan) in orders.iter().flat_map(|order| [(order, false), (order, true)]) {
+        tests.push(format!("arith.cmpf {}{name}, %a, %b", if nan { 'u' } else { 'o' }));
+        lines.push(format!("{:?}", [*less, *equal, nan, nan, nan]));
+    }
+    applying(&tests, "f32", "i1").risec(run).prints(&lines.iter().map(String::as_str).collect::<Vec<_>>());
+}
+
+#[test]
+fn integers_take_their_sign_from_the_operation() {
+    type Model = fn(i8, i8) -> i8;
+    let models: [(&str, Model); 12] = [
+        ("arith.divui %a, %b", |a, b| (a as u8 / b as u8) as i8),
+        ("arith.remui %a, %b", |a, b| (a as u8 % b as u8) as i8),
+        ("arith.maxui %a, %b", |a, b| (a as u8).max(b as u8) as i8),
+        ("arith.minsi %a, %b", |a, b| a.min(b)),
+        ("arith.ceildivui %a, %b", |a, b| (a as u8).div_ceil(b as u8) as i8),
+        ("arith.floordivsi %a, %b", |a, b| (f32::from(a) / f32::from(b)).floor() as i8),
+        ("arith.ceildivsi %a, %b", |a, b| (f32::from(a) / f32::from(b)).ceil() as i8),
+        ("math.ctpop %a", |a, _| a.count_ones() as i8),
+        ("math.ctlz %a", |a, _| a.leading_zeros() as i8),
+        ("math.cttz %a", |a, _| a.trailing_zeros() as i8),
+        ("math.absi %b", |_, b| b.abs()),
+        ("math.ipowi %a, %b", |a, b| u32::try_from(b).map_or(0, |b| a.wrapping_pow(b))),
+    ];
+    let (a, b) = ([-7, 7, -100, 0, 96, 5], [2, -2, -7, 3, 3, 5]);
+    let sandbox = applying(&models.map(|(op, _)| op.to_owned()), "i8", "i8");
+    sandbox.write_npy("a.npy", I8, &format!("{a:?}"));
+    sandbox.write_npy("b.npy", I8, &format!("{b:?}"));
+    let lines = models
+        .map(|(_, model)| format!("{:?}", a.iter().zip(b).map(|(a, b)| model(*a, b)).collect::<Vec<_>>()));
+    sandbox
+        .risec("run p.mlir --strategy naive --input a.npy --input b.npy")
+        .prints(&lines.each_ref().map(String::as_str));
+}
+
+#[test]
+fn the_functions_of_math_agree_with_the_c_library() {
+    type Model = fn(f64, f64) -> f64;
+    let models: [(&str, Model); 22] = [
+        ("ceil %a", |a, _| a.ceil()),
+        ("trunc %a", |a, _| a.trunc()),
+        ("round %a", |a, _| a.round()),
+        ("rsqrt %a", |a, _| 1.0 / a.sqrt()),
+        ("cbrt %a", |a, _| a.cbrt()),
+        ("exp2 %a", |a, _| a.exp2()),
+        ("expm1 %a", |a, _| a.exp_m1()),
+        ("log2 %a", |a, _| a.log2()),
+        ("log10 %a", |a, _| a.log10()),
+        ("log1p %a", |a, _| a.ln_1p()),
+        ("sinh %a", |a, _| a.sinh()),
+        ("cosh %a", |a, _| a.cosh()),
+        ("asinh %a", |a, _| a.asinh()),
+        ("acosh %a", |a, _| a.acosh()),
+        ("atanh %a", |a, _| a.atanh()),
+        ("tan %a", |a, _| a.tan()),
+        ("atan %a", |a, _| a.atan()),
+        ("asin %a", |a, _| a.asin()),
+        ("acos %a", |a, _| a.acos()),
+        ("atan2 %a, %b", f64::atan2),
+        ("copysign %a, %b", f64::copysign),
+        // SAFETY: `erfc` takes any number.
+        ("erfc %a", |a, _| unsafe { erfc(a) }),
+    ];
+    unsafe extern "C" {
+        fn erfc(x: f64) -> f64;
+    }
+    let magnitudes =
+        [0.0, 1e-12, 0.01, 0.29, 0.31, 0.5, 0.9, 1.0, 1.5, 2.1, 2.5, 9.0, 20.0, 600.0, 1e12, f64::INFINITY];
+    let a: Vec<f64> = magnitudes.iter().flat_map(|x| [*x, -x]).collect();
+    let b: Vec<f64> = a.iter().cycle().skip(7).step_by(3).take(a.len()).copied().collect();
+    let sandbox = applying(&models.map(|(op, _)| format!("math.{op}")), "f64", "f64");
+    sandbox.write_npy("a.npy", F64, &format!("{a:?}"));
+    sandbox.write_npy("b.npy", F64, &format!("{b:?}"));
+    let outputs: String = (0..models.len()).map(|at| format!(" --output {at}.npy")).collect();
+    sandbox.risec(&format!("run p.mlir --strategy naive --input a.npy --input b.npy{outputs}")).succeeds();
+    for (at, (op, model)) in models.iter().enumerate() {
+        for (found, (a, b)) in
+            npy::decode(&sandbox.read(&format!("{at}.npy"))).unwrap().scalars().zip(a.iter().zip(&b))
+        {
+            let (found, wanted) = (found.to_float(), model(*a, *b));
+            let is_close = (found - wanted).abs() <= 1e-13 * wanted.abs() && wanted.is_finite();
+            assert!(
+                is_close || found == wanted || (found.is_nan() && wanted.is_nan()),
+                "{op} of {a}, {b}: {found}, not {wanted}"
+            );
+        }
+    }
+}
