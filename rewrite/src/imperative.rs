@@ -10,12 +10,14 @@ mod liveness;
 mod map;
 mod raise;
 mod read;
+mod rows;
 mod slice;
 mod write;
 
-use rise::{Grouping, Loop, Nat, Prim, Symbol, Term, Var};
+use rise::{Facts, Grouping, Loop, Nat, Prim, Symbol, Term, Var};
 
 use crate::Context;
+use crate::reads::map_reads;
 
 /// Terms in a statement are in loop form, and read each variable as it is when the statement runs.
 #[derive(Clone, Debug)]
@@ -107,6 +109,14 @@ impl Stmt {
         })
     }
 
+    fn term_mut(&mut self) -> Option<&mut Term> {
+        match self {
+            Stmt::Declare(_, term) | Stmt::Store { value: term, .. } => Some(term),
+            Stmt::If { condition, .. } | Stmt::While { condition, .. } => Some(condition),
+            Stmt::For(_) => None,
+        }
+    }
+
     fn has_loop(&self) -> bool {
         self.any(&|stmt| {
             matches!(stmt, Stmt::For(_) | Stmt::While { .. }) || stmt.term().is_some_and(has_loop)
@@ -132,12 +142,8 @@ impl Stmt {
         {
             target.symbol = symbol.clone();
         }
-        match &mut self {
-            Stmt::Declare(_, term) | Stmt::Store { value: term, .. } => *term = term.substitute(var, value),
-            Stmt::If { condition, .. } | Stmt::While { condition, .. } => {
-                *condition = condition.substitute(var, value);
-            }
-            Stmt::For(_) => {}
+        if let Some(term) = self.term_mut() {
+            *term = term.substitute(var, value);
         }
         self.map_blocks(|block| block.into_iter().map(|stmt| stmt.substitute(var, value)).collect())
     }
@@ -172,6 +178,25 @@ pub fn written(block: &[Stmt]) -> Vec<Var> {
         }
     }
     found
+}
+
+/// The block with each access to `from` going to `to`, at the indices that `moved` gives, if it gives any.
+fn redirect(block: Vec<Stmt>, from: &Var, to: &Var, moved: &dyn Fn(&[Nat]) -> Option<Vec<Nat>>) -> Vec<Stmt> {
+    let redirected = |mut stmt: Stmt| {
+        if let Stmt::Store { target, position, .. } = &mut stmt
+            && let Some(new) = (target == from).then(|| moved(position)).flatten()
+        {
+            (*target, *position) = (to.clone(), new);
+        }
+        if let Some(term) = stmt.term_mut() {
+            let new = map_reads(term, &from.symbol, &Facts::default(), &mut |read, whole| {
+                Some(moved(&read.indices).map_or(whole.clone(), |indices| to.term().at(&indices)))
+            });
+            *term = new.expect("every read has an answer");
+        }
+        stmt.map_blocks(|inner| redirect(inner, from, to, moved))
+    };
+    block.into_iter().map(redirected).collect()
 }
 
 /// The guard around all of a block, and the statements under it.

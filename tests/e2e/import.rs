@@ -76,13 +76,19 @@ fn what_cannot_be_imported_is_named_with_its_place() {
         |body: &str| format!("func.func @main(%m: memref<4xf32>, %n: index) {{\n{body}\nreturn\n}}");
     for (body, message) in [
         (
-            "%v = vector.load %m[%n] : memref<4xf32>, vector<4xf32>",
+            "%v = vector.load %m[%n] : memref<4xf32>, vector<4xf32> vector.print %v : vector<4xf32>",
             "the operation `vector.load` is not supported",
         ),
         ("\"other.op\"() : () -> ()", "the operation `other.op` is not supported"),
-        ("%c = memref.alloc() : memref<4xcomplex<f32>>", "the type `memref<4xcomplex<f32>>`"),
-        ("%t = memref.alloc(%n) : memref<?xf32>", "depends on data"),
-        ("%x = affine.load %m[7] : memref<4xf32>", "needs 8 <= 4"),
+        (
+            "%c = memref.alloc() : memref<4xcomplex<f32>> \"use\"(%c) : (memref<4xcomplex<f32>>) -> ()",
+            "the type `memref<4xcomplex<f32>>`",
+        ),
+        (
+            "%t = memref.alloc(%n) : memref<?xf32> memref.copy %t, %m : memref<?xf32> to memref<4xf32>",
+            "depends on data",
+        ),
+        ("%x = affine.load %m[7] : memref<4xf32> affine.store %x, %m[0] : memref<4xf32>", "needs 8 <= 4"),
         ("%x = arith.addf %n, %n : f32", "expects different type"),
     ] {
         let outcome = with(&function(body)).risec("import p.mlir");

@@ -64,7 +64,7 @@ fn an_update_of_a_dead_array_copies_nothing() {
         "let w = if v[i] > v[0] then update(v, [i], 1) else v in update(w, [0], w[i])",
         "update(update(v, [i], v[0]), [0], v[i])",
         "let (p, q) = (v[0], v[i]) in let w = update(v, [i], p) in update(w, [0], q + w[0])",
-        "let pivot = v[i] in iota(n) |> reduceSeq(fun(w, j => update(w, [j], w[j] - pivot)), v)",
+        "let pivot = v[i] in iota(n) |> reduceSeq(fun(w, j => update(w, [j], w[0] - pivot)), v)",
         "generate(3, fun(k => (cast(i64, k), 2 * v[i]))) |> reduceByIndex(add, v)",
         "(0, v) |> while(fun((c, w) => c < 2), fun((c, w) => (c + 1, update(w, [i], w[0] + c)))) |> snd",
         "let w = [(cast(i64, i), 3)] |> reduceByIndex(add, v) in [(0, w[i])] |> reduceByIndex(mul, w)",
@@ -104,7 +104,7 @@ fn a_nest_that_keeps_most_elements_touches_only_the_others() {
     let step = "generate(n, fun(j => if j < i then v[j] + 1 else v[j]))";
     let source = source(&format!("iota(n) |> reduceSeq(fun(v, i: Idx[n] => {step}), xs)"));
     let counts = Counts::of(&translated(&source, "naive"), N as i64);
-    assert_eq!(counts.trips.iter().sum::<i64>() as usize, 2 * N + N * (N - 1) / 2);
+    assert_eq!(counts.trips.iter().sum::<i64>() as usize, N + N * (N - 1) / 2);
 }
 
 #[test]

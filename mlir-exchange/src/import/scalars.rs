@@ -201,7 +201,7 @@ impl<'m> Importer<'m> {
 
     /// A call of the library's definition.
     fn defined(&mut self, name: &str, arguments: Vec<Term>) -> Option<Term> {
-        LIBRARY.contains(&format!("def {name}(")).then_some(())?;
+        ["(", "{"].iter().find(|next| LIBRARY.contains(&format!("def {name}{next}")))?;
         let params: Vec<String> =
             arguments.iter().enumerate().map(|(at, term)| format!("a{at}: {}", term.ty())).collect();
         let names: Vec<String> = (0..arguments.len()).map(|at| format!("a{at}")).collect();

@@ -84,6 +84,11 @@ impl Access {
         self.inner.iter().any(|(index, _)| value.mentions(index))
     }
 
+    /// Whether `value` is never negative at the access, given the `facts` around the loop.
+    pub fn ensures(&self, value: &Nat, facts: &Facts) -> bool {
+        facts.refutes(&[self.facts.nonnegatives(), vec![-value - 1]].concat())
+    }
+
     /// Whether this access may touch an element that `other` does, where its iteration of `each` relates to that of
     /// `other` by `order`. `facts` hold around the loop.
     pub fn may_meet(&self, other: &Access, order: Order, each: &For, facts: &Facts) -> bool {

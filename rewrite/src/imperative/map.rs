@@ -34,8 +34,7 @@ impl Raiser<'_> {
             && (works || slices.iter().all(|slice| self.owned_dimension(each, slice).is_some())))
         .then_some(())?;
 
-        let mut narrowed =
-            slices.iter().fold(body.to_vec(), |body, slice| slice.narrow(body, &inside.context));
+        let mut narrowed = slices.iter().fold(body.to_vec(), |body, slice| slice.narrow(body));
         let mut lasts = Vec::new();
         for var in &replaced {
             let own;

@@ -16,6 +16,7 @@ use super::dependence::Order;
 use super::distribute::distribute;
 use super::forward::forward;
 use super::liveness::localise;
+use super::rows::in_rows;
 use super::slice::Slice;
 use super::{For, Stmt, under_guard, written};
 use crate::Context;
@@ -77,13 +78,13 @@ impl Raiser<'_> {
 
     fn repeat(&self, each: For) -> Vec<Stmt> {
         let is_single = written(&each.body).len() == 1;
-        let whole =
-            |each: &For| self.as_map(each, Order::EarlierOrSame).or_else(|| self.with_inner_map(each));
+
         if is_single && let Some(map) = self.as_map(&each, Order::EarlierOrSame) {
             return map;
         }
         let parts = distribute(&each, &self.context.facts);
-        let maps: Vec<Option<Vec<Stmt>>> = parts.iter().map(whole).collect();
+        let maps: Vec<Option<Vec<Stmt>>> =
+            parts.iter().map(|part| self.whole(part).or_else(|| self.by_rows(part))).collect();
         if maps.iter().all(Option::is_none) {
             return self.in_order(each);
         }
@@ -106,6 +107,18 @@ impl Raiser<'_> {
         [raised, flush(&mut waiting)].concat()
     }
 
+    /// All of the loop as a map.
+    fn whole(&self, each: &For) -> Option<Vec<Stmt>> {
+        self.as_map(each, Order::EarlierOrSame).or_else(|| self.with_inner_map(each))
+    }
+
+    /// The loop as a map over the rows of a flat array. Cutting it takes a pass, so the loop must run only once.
+    fn by_rows(&self, each: &For) -> Option<Vec<Stmt>> {
+        let [array] = written(&each.body).try_into().ok().filter(|_| !self.is_repeated)?;
+        let (before, each, after) = in_rows(each, &array, &self.context.facts)?;
+        Some([vec![before], self.whole(&each)?, vec![after]].concat())
+    }
+
     /// The loop as it is, but carrying a scalar for each element that it keeps storing to.
     fn in_order(&self, mut each: For) -> Vec<Stmt> {
         let (mut before, mut after) = (Vec::new(), Vec::new());
@@ -113,7 +126,7 @@ impl Raiser<'_> {
             let Some(slice) = Slice::find(&each, array, Order::Any, &self.context.facts) else { continue };
             let is_fixed = |at: &Option<Nat>| at.clone().filter(|at| !at.mentions(each.index()));
             let Some(position) = slice.pinned.iter().map(is_fixed).collect() else { continue };
-            each.body = slice.narrow(std::mem::take(&mut each.body), &self.context);
+            each.body = slice.narrow(std::mem::take(&mut each.body));
             before.push(Stmt::Declare(slice.var.clone(), slice.old()));
             after.push(Stmt::Store { target: array.clone(), position, value: slice.var.term() });
             self.has_changed.set(true);

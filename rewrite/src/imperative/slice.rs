@@ -3,9 +3,7 @@
 use rise::{Facts, Loop, Nat, Nest, Term, Type, Var};
 
 use super::dependence::{Access, Order, accesses};
-use super::{For, Stmt};
-use crate::Context;
-use crate::reads::map_reads;
+use super::{For, Stmt, redirect};
 
 /// A dimension this short may be copied to change one element of it.
 pub(super) const SHORT: i64 = 4;
@@ -57,27 +55,8 @@ impl Slice {
     }
 
     /// The statements, working on [`Self::var`] where they worked on the slice.
-    pub fn narrow(&self, block: Vec<Stmt>, context: &Context) -> Vec<Stmt> {
-        let own = |term: &mut Term| {
-            let new = map_reads(term, &self.array.symbol, &context.facts, &mut |read, whole| {
-                Some(self.within(&read.indices).map_or(whole.clone(), |rest| self.var.term().at(&rest)))
-            });
-            *term = new.expect("every read has an answer");
-        };
-        let narrowed = |mut stmt: Stmt| {
-            match &mut stmt {
-                Stmt::Store { target, position, value } if *target == self.array => {
-                    own(value);
-                    (*target, *position) =
-                        (self.var.clone(), self.within(position).expect("a store is inside"));
-                }
-                Stmt::Declare(_, term) | Stmt::Store { value: term, .. } => own(term),
-                Stmt::If { condition, .. } | Stmt::While { condition, .. } => own(condition),
-                Stmt::For(_) => {}
-            }
-            stmt.map_blocks(|inner| self.narrow(inner, context))
-        };
-        block.into_iter().map(narrowed).collect()
+    pub fn narrow(&self, block: Vec<Stmt>) -> Vec<Stmt> {
+        redirect(block, &self.array, &self.var, &|indices| self.within(indices))
     }
 
     /// What the slice holds before the loop.

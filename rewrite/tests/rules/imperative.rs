@@ -65,6 +65,8 @@ fn triangles_borders_scratch_and_later_values_leave_no_update() {
         repeat("i", 5, "", &store("v", &["i"], "v[#i] + v[#(i + 1)]")),
         repeat("i", 3, "", &store("v", &["5 - 2 * i"], "x[0][#i]")),
         repeat("i", 6, "", &row),
+        repeat("i", 2, "", &repeat("j", 3, "", &store("v", &["i * 3 + j"], "v[#(i * 3 + j)] + x[#i][#j]"))),
+        repeat("i", 2, "", &repeat("j", 4, "#(i * 4 + j) < #6", &store("v", &["i * 4 + j"], "x[#i][#j]"))),
     ] {
         assert!(!updates(&raised(&running(&loops, "(a, v)"))), "{loops}");
     }
@@ -92,12 +94,13 @@ impl Drawer {
         if loops.is_empty() || self.0.random_bool(0.1) {
             return self.0.random_range(0..6).to_string();
         }
-        let (name, extent) = self.pick(loops);
+        let ((name, extent), (other, length)) = (self.pick(loops), self.pick(loops));
         match self.0.random_range(0..10) {
+            5.. if (extent - 1) * 3 + length <= 6 => format!("{name} * {} + {other}", self.pick(&[2, 3])),
             0 => format!("5 - {name}"),
             1 | 2 => format!("{name} + {}", 6 - extent),
             3 if extent == 3 => format!("2 * {name}"),
-            4 if extent == 3 => format!("({name} + {}) % 6", self.pick(loops).0),
+            4 if extent == 3 => format!("({name} + {other}) % 6"),
             _ => name,
         }
     }
@@ -112,7 +115,7 @@ impl Drawer {
 
     fn statement(&mut self, loops: &[(String, i64)]) -> String {
         if loops.len() < 3 && self.0.random_bool([0.95, 0.65, 0.3][loops.len()]) {
-            let (name, extent) = (["i", "j", "k"][loops.len()], self.pick(&[6, 6, 6, 5, 3]));
+            let (name, extent) = (["i", "j", "k"][loops.len()], self.pick(&[6, 6, 6, 6, 5, 3, 3, 2]));
             let guard = match self.0.random_range(0..12) {
                 0 | 1 if !loops.is_empty() => {
                     format!("#{name} {} #{}", self.pick(&["<", "<=", ">", ">="]), self.pick(loops).0)
