@@ -42,7 +42,8 @@ bench: build
 	@scripts/setup.sh venv $(RACE_VENV) benches/race/requirements.txt
 	cargo bench --locked --bench stages
 	$(RACE_VENV)/bin/python benches/pipeline.py --risec $(RISEC)
-	$(RACE_VENV)/bin/python benches/mlir_strategies.py --risec $(RISEC) check-polybench
+	$(RACE_VENV)/bin/python benches/mlir_strategies.py --risec $(RISEC)
+	$(RACE_VENV)/bin/python benches/imported.py --risec $(RISEC)
 	$(RACE_VENV)/bin/python benches/race/race.py --strategy fast --risec $(RISEC) $(RACE)
 	$(RACE_VENV)/bin/python $(POLYBENCH) --risec $(RISEC)
 
