@@ -79,7 +79,11 @@ impl Compilation {
     /// What bounds each stage, why loops stayed scalar, and where copies are made.
     pub fn explain(&self) -> Result<String> {
         let copies = self.procedure()?.copies().into_iter().map(|copy| format!("{copy}\n"));
-        Ok(self.scheduled.explain(&self.options.settings()) + &copies.collect::<String>())
+        let stages = match self.is_for_gpu() {
+            true => self.kernels()?.to_string(),
+            false => self.scheduled.explain(&self.options.settings()),
+        };
+        Ok(stages + &copies.collect::<String>())
     }
 
     /// The imperative form.
@@ -96,6 +100,7 @@ impl Compilation {
             Emit::Rise => text(self.program().to_string()),
             Emit::Loops => text(self.scheduled.loops.clone()),
             Emit::Strategy => text(self.strategy()?.into()),
+            Emit::Dpia if self.is_for_gpu() => text(self.on_gpu()?.procedure.to_string()),
             Emit::Dpia => text(self.procedure()?.to_string()),
             _ if let Some(accelerator) = self.options.target.accelerator() => {
                 self.emit_for(accelerator, kind, symbol)

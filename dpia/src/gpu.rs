@@ -9,10 +9,13 @@ pub(crate) mod nesting;
 pub(crate) mod races;
 mod spaces;
 
-use rise::{FloatMode, Symbol};
+use std::fmt;
 
-use crate::flat::{BufferId, Stmt};
-use crate::launch::Plan;
+use rise::{FloatMode, Nat, Symbol};
+
+use crate::flat::{BufferId, Stmt, Storage};
+use crate::launch::{Argument, Plan};
+use crate::place::Slots;
 use crate::{Procedure, Result};
 
 /// What a device offers.
@@ -61,9 +64,35 @@ impl Procedure {
     /// Checks how the loops nest, settles which variables are private, and places the barriers.
     pub fn on_gpu(mut self, limits: Limits) -> Result<Mapped> {
         spaces::without_cpu_modes(&mut self.body, true);
+        spaces::without_idle_copies(&mut self.body, &mut Slots::default());
         nesting::check(&self.body, None)?;
         spaces::settle(&mut self.body)?;
         barriers::place(&mut self.body);
         Ok(Mapped { procedure: self, limits })
+    }
+}
+
+/// A line for each kernel, with its launch and its memory.
+impl fmt::Display for Kernels {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let buffers = &self.plan.buffers;
+        let bytes = |id: &BufferId| &buffers[*id].length * buffers[*id].element.bytes() as i64;
+        let total = |ids: &[BufferId]| ids.iter().map(bytes).fold(Nat::from(0), |sum, bytes| sum + bytes);
+        for (launch, body) in self.plan.launches.iter().zip(&self.bodies) {
+            let temporaries = launch.arguments.iter().filter_map(|argument| match argument {
+                Argument::Buffer(id) if matches!(buffers[*id].storage, Storage::Heap { .. }) => Some(*id),
+                _ => None,
+            });
+            write!(f, "{}: {} workgroups of {} threads", launch.name, launch.grid[0], launch.threads[0])?;
+            for (ids, what) in
+                [(body.local.clone(), "local memory"), (temporaries.collect(), "global temporaries")]
+            {
+                if !ids.is_empty() {
+                    write!(f, ", {} bytes of {what}", total(&ids))?;
+                }
+            }
+            writeln!(f)?;
+        }
+        Ok(())
     }
 }

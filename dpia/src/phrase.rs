@@ -293,7 +293,7 @@ impl Comm {
         }
     }
 
-    pub(crate) fn parts_mut(&mut self) -> Vec<&mut Comm> {
+    pub fn parts_mut(&mut self) -> Vec<&mut Comm> {
         match self {
             Comm::Seq(parts) => parts.iter_mut().collect(),
             Comm::New { body, .. }

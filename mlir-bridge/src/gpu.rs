@@ -1,6 +1,6 @@
 //! The kernels of a launch plan, as a module of the `gpu` dialect.
 
-use dpia::flat::{Buffer, Kernel};
+use dpia::flat::{Buffer, Kernel, Stmt};
 use dpia::gpu::{Body, Kernels};
 use dpia::launch::{Argument, Launch};
 use melior::Context;
@@ -8,7 +8,7 @@ use melior::ir::attribute::{ArrayAttribute, TypeAttribute};
 use melior::ir::operation::OperationMutLike;
 use melior::ir::r#type::FunctionType;
 use melior::ir::{Attribute, BlockLike, Module};
-use rise::ScalarType::{self, F32, F64, I64, U32};
+use rise::ScalarType::{self, F32, F64, I32, I64, U32};
 use rise::{Facts, Nat};
 
 use crate::builder::{Builder, Type, Value, stored};
@@ -74,14 +74,43 @@ fn define<'c>(unit: &Unit<'_, 'c>, module: &Builder<'c>, launch: &Launch, body: 
     });
     let aligned = vec![b.enum_attribute("{llvm.align = 32 : i64}"); attributions.len()];
     let signature = FunctionType::new(b.context, &b.types(&parameters), &[]);
-    let attributes = [
+    let mut attributes = vec![
         ("sym_name", b.string_attribute(&launch.name)),
         ("function_type", TypeAttribute::new(signature.into()).into()),
         ("gpu.kernel", Attribute::unit(b.context)),
         ("workgroup_attributions", b.integer_attribute(I64, attributions.len() as i64)),
         ("workgroup_attrib_attrs", ArrayAttribute::new(b.context, &aligned).into()),
     ];
+    if fits_twice(private_words(&body.statements, buffers), launch.threads[0].into()) {
+        attributes.push(("nvvm.minctasm", b.integer_attribute(I32, 2)));
+    }
     module.operation("gpu.func", &[], &attributes, &[], vec![region]);
+}
+
+/// Whether a kernel with blocks in registers leaves room for a second workgroup on its processor, to work while
+/// the first waits at a barrier. Unless it is told so, NVIDIA's assembler takes all the registers it can use.
+fn fits_twice(private_words: i64, threads: i64) -> bool {
+    const PROCESSOR_REGISTERS: i64 = 65536;
+    /// For addresses, counters and operands.
+    const OTHER_REGISTERS: i64 = 48;
+    const SMALLEST_BLOCK: i64 = 32;
+    private_words >= SMALLEST_BLOCK && 2 * threads * (private_words + OTHER_REGISTERS) <= PROCESSOR_REGISTERS
+}
+
+/// The most 32-bit words of private memory that are in scope at one time.
+fn private_words(statements: &[Stmt], buffers: &[Buffer]) -> i64 {
+    let each = statements.iter().map(|statement| match statement {
+        Stmt::Local { buffer, body, .. } => {
+            let Buffer { element, length, .. } = &buffers[*buffer];
+            length.as_constant().unwrap_or(0) * element.bytes() as i64 / 4 + private_words(body, buffers)
+        }
+        Stmt::For { body, .. } | Stmt::While { body, .. } => private_words(body, buffers),
+        Stmt::If { then, otherwise, .. } => {
+            private_words(then, buffers).max(private_words(otherwise, buffers))
+        }
+        _ => 0,
+    });
+    each.max().unwrap_or(0)
 }
 
 /// The number of the workgroup or the thread. Its bound lets LLVM compute indices in 32 bits.

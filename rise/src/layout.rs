@@ -41,6 +41,11 @@ impl Layout {
         self.0.iter().all(|step| !matches!(step, Step::Permute(order) if !is_permutation(order)))
     }
 
+    /// Whether two iterations may write the same element.
+    pub fn overlaps(&self) -> bool {
+        self.0.iter().any(|step| matches!(step, Step::Overlap { .. }))
+    }
+
     /// This layout, then `next`.
     #[must_use]
     pub fn then(&self, next: &Layout) -> Self {

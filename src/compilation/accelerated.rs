@@ -2,7 +2,7 @@
 
 use codegen::{Accelerator, Target};
 use devices::{cuda, vulkan};
-use dpia::gpu::{Limits, Mapped};
+use dpia::gpu::{Kernels, Limits, Mapped};
 use melior::Context;
 
 use super::{Compilation, Emit};
@@ -51,11 +51,20 @@ impl Compilation {
     }
 
     fn gpu_program<'c>(&self, context: &'c Context) -> Result<GpuProgram<'c>> {
-        let kernels = self.on_gpu()?.flatten(self.options.floats)?;
+        let kernels = self.kernels()?;
         Ok(GpuProgram {
             module: mlir_bridge::emit_gpu(context, &kernels, self.features())?,
             plan: kernels.plan,
         })
+    }
+
+    /// The kernels for a GPU, and how the host launches them.
+    pub fn kernels(&self) -> Result<Kernels> {
+        Ok(self.on_gpu()?.flatten(self.options.floats)?)
+    }
+
+    pub(super) fn is_for_gpu(&self) -> bool {
+        crate::machine::describe(&self.options.target).gpu.is_some()
     }
 
     /// The imperative form, with its address spaces settled and its barriers placed.

@@ -6,6 +6,7 @@
 mod chain;
 mod directives;
 mod folds;
+mod gpu;
 mod hints;
 mod products;
 mod script;
@@ -79,6 +80,10 @@ pub(crate) fn schedule<'a>(
         script.saturate(term);
     }
     let mut scheduler = Scheduler { script: &mut script, machine: &settings.machine, taste };
+    if let Some(gpu) = settings.machine.gpu {
+        scheduler.map_to_gpu(gpu);
+        return script;
+    }
     scheduler.unroll_short_loops();
     scheduler.inline_cheap_stages();
     scheduler.use_dot_products();

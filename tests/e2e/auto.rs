@@ -13,15 +13,15 @@ use crate::sandbox::{MATMUL, Sandbox};
 const PROGRAMS: &str = include_str!("../auto/programs.rise");
 const ROUNDING: Tolerance = Tolerance::Relative(1e-4);
 
-struct Case {
-    module: Module,
-    program: Program,
-    sizes: Sizes,
+pub struct Case {
+    pub module: Module,
+    pub program: Program,
+    pub sizes: Sizes,
     /// Such as `+vectorize` and `-parallel`.
     expectations: Vec<&'static str>,
 }
 
-fn cases() -> Vec<Case> {
+pub fn cases() -> Vec<Case> {
     let (mut cases, mut waiting) = (Vec::new(), Vec::new());
     for line in PROGRAMS.lines() {
         waiting.extend(line.strip_prefix("// ").and_then(|line| line.split_once(": +")).map(|_| &line[3..]));

@@ -9,6 +9,7 @@ mod differential;
 mod dots;
 mod explore;
 mod failures;
+mod gpu;
 mod import;
 mod inout;
 mod irregular;

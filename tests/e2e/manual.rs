@@ -36,6 +36,11 @@ fn auto() {
     follow("docs/auto.md");
 }
 
+#[test]
+fn gpu() {
+    follow("docs/gpu.md");
+}
+
 /// A `rise` block is added to the file in its first line. In a `console` block, each command must print
 /// the lines that follow it.
 fn follow(page: &str) {

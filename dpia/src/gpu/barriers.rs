@@ -1,7 +1,7 @@
 //! Placing barriers: one stands before each step of a team that touches what another of its threads may have
 //! written since the last one, or writes what another may have read.
 //!
-//! A step is a loop over a finer level, an operation on fragments, an assignment,
+//! A step is a map, whose iterations write apart, an operation on fragments, an assignment,
 //! or a value that the team's threads all compute.
 
 use std::collections::HashSet;
@@ -43,16 +43,23 @@ impl Placer {
         if let (Comm::ParFor { body, .. }, Some(level @ (Level::Workgroup | Level::Warp))) = (comm, level)
             && first_loop(body, level).is_none()
         {
-            let mut pending = Uses::new();
-            self.steps(body, level, &mut pending);
             // A warp may come here again, and then has the same memory for its variables.
-            if level == Level::Warp {
-                let mut own = HashSet::new();
-                declared(body, &mut own);
-                pending.retain(|used| own.contains(&used.root));
-                self.steps(body, level, &mut pending);
+            match level {
+                Level::Warp => drop(self.independent_steps(body, level)),
+                _ => self.steps(body, level, &mut Uses::new()),
             }
         }
+    }
+
+    /// For a body that is repeated, where one iteration meets the next only in the variables that it declares.
+    /// Gives the uses that it leaves pending.
+    fn independent_steps(&mut self, body: &mut Comm, level: Level) -> Uses {
+        let (mut pending, mut own) = (Uses::new(), HashSet::new());
+        self.steps(body, level, &mut pending);
+        declared(body, &mut own);
+        pending.retain(|used| own.contains(&used.root));
+        self.steps(body, level, &mut pending);
+        pending
     }
 
     /// `pending` holds the uses since the last barrier, before and afterwards.
@@ -60,7 +67,7 @@ impl Placer {
         let (mut own, is_joint) = (Uses::new(), comm.level().is_some() || matches!(comm, Comm::Fragment(_)));
         match &*comm {
             Comm::Barrier(_) => return pending.clear(),
-            _ if is_joint => self.uses(comm, false, &mut own),
+            Comm::ParFor { .. } | Comm::Fragment(_) => self.uses(comm, false, &mut own),
             Comm::Assign(place, _) => self.uses(comm, self.is_shared(place), &mut own),
             Comm::Let { value, .. } | Comm::If { condition: value, .. } => self.reads(value, false, &mut own),
             _ => {}
@@ -68,6 +75,7 @@ impl Placer {
         let must_wait = wait_for(own, pending);
         match comm {
             _ if is_joint => {}
+            Comm::ParFor { body, .. } => pending.extend(self.independent_steps(body, level)),
             Comm::If { then, otherwise, .. } => {
                 let mut other = pending.clone();
                 self.steps(then, level, pending);
@@ -75,7 +83,7 @@ impl Placer {
                 pending.extend(other);
             }
             // The second time round sees what the first left pending. Barriers only make that less.
-            Comm::For { body, .. } | Comm::ParFor { body, .. } => {
+            Comm::For { body, .. } => {
                 for _ in 0..2 {
                     let before = pending.clone();
                     self.steps(body, level, pending);

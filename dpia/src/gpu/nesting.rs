@@ -3,7 +3,7 @@
 use rise::{Level, Loop, Nat};
 
 use crate::copies::is_copy;
-use crate::{Comm, Error, Exp, Result};
+use crate::{Comm, Error, Exp, Result, View};
 
 /// A longer nest of thread loops takes several rounds.
 const MAX_THREADS: i64 = 1024;
@@ -22,6 +22,15 @@ impl Comm {
 }
 
 pub(super) fn check(comm: &Comm, outer: Option<&Loop>) -> Result<()> {
+    if let Comm::ParFor { over, out, .. } = comm
+        && out.views.iter().any(|view| matches!(view, View::Layout { layout, .. } if layout.overlaps()))
+        && comm.has_gpu_loop()
+    {
+        return Err(Error(format!(
+            "the nest of `{}` has a tile that is shifted inward, so two threads could write one element: use `mask`",
+            over.name()
+        )));
+    }
     let (Comm::ParFor { over, body, .. }, Some(level)) = (comm, comm.level()) else {
         return comm.parts().into_iter().try_for_each(|part| check(part, outer));
     };

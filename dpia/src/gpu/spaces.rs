@@ -27,6 +27,31 @@ pub(super) fn without_cpu_modes(comm: &mut Comm, on_host: bool) {
     comm.parts_mut().into_iter().for_each(|part| without_cpu_modes(part, on_host));
 }
 
+/// An accumulator that a step leaves alone is copied onto itself, which would look like a use by every thread.
+/// Without that copy, the step's guard can leave the loops over the accumulator.
+pub(super) fn without_idle_copies(comm: &mut Comm, slots: &mut Slots) {
+    if let Comm::ParFor { over, out, slot, .. } = comm {
+        slots.enter(slot, out, over.index());
+    }
+    comm.parts_mut().into_iter().for_each(|part| without_idle_copies(part, slots));
+    let is_idle = match &*comm {
+        Comm::Assign(to, Exp::Read(from)) => slots.resolve(to) == slots.resolve(from),
+        Comm::ParFor { body, .. } => body.is_skip(),
+        _ => false,
+    };
+    if is_idle {
+        *comm = Comm::SKIP;
+    }
+    if let Comm::ParFor { over, body, .. } = comm
+        && over.schedule.mode.is_in_order()
+    {
+        let (guard, rest) = std::mem::replace(&mut **body, Comm::SKIP).without_guards();
+        let (inside, outside) = guard.into_iter().partition(|value| value.mentions(&over.var.symbol));
+        **body = Comm::guarded(inside, rest);
+        *comm = Comm::guarded(outside, std::mem::replace(comm, Comm::SKIP));
+    }
+}
+
 /// Afterwards, a variable of a team is shared by its threads unless it says that it is private.
 pub(super) fn settle(body: &mut Comm) -> Result<()> {
     Settler::default().on_host(body)

@@ -52,6 +52,9 @@ pub(super) fn mark(term: &Term, name: &str, mode: Mode, context: &Context) -> Re
             (Site::Fold(_), Mode::Parallel | Mode::Gpu(_)) => {
                 refuse!("each step of fold `{name}` needs the one before: `rfactor({name})` makes it a map")
             }
+            (Site::Nest(nest, _), Mode::Gpu(_)) if nest.layout.overlaps() => {
+                refuse!("a tile around `{name}` is shifted inward, so two threads could write one element")
+            }
             (unmarked, _) => {
                 site = unmarked;
                 site.over_mut().schedule.mode = mode;

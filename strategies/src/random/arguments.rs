@@ -82,11 +82,15 @@ impl<'a> Scene<'a> {
         if let ("prefetch", [_, outer, inner, _]) = (call.name, args.as_mut_slice()) {
             std::mem::swap(outer, inner);
         }
+        // Threads need a workgroup around them.
+        let around = args.iter().find_map(|name| outermost_around(self.items, name));
+        let workgroup = around.filter(|_| careful && call.is_for_gpu() && call.name != "gpuTile");
         args.extend(call.word.map(String::from));
         let args = if args.is_empty() { String::new() } else { format!("({})", args.join(", ")) };
         // Chance alone seldom gives the vectors that streaming needs.
         let lanes = last_loop(written).filter(|_| careful && call.name == "stream");
         let before = lanes.map_or_else(String::new, |item| format!("try(vectorize({}, 4)) ; ", item.name));
+        let before = workgroup.map_or(before, |item| format!("try(bind({}, workgroup)) ; ", item.name));
         Some(format!("{before}{}{args}{location}", call.name))
     }
 
@@ -139,6 +143,12 @@ fn weight(call: &Call, on_gpu: bool) -> u32 {
         "stream" => 1,
         _ => 2,
     }
+}
+
+/// The outermost loop that holds the loop or stage `name`.
+fn outermost_around<'a>(items: &'a [Item], name: &str) -> Option<&'a Item> {
+    let holder = items.iter().find(|item| all_items(&item.inside).iter().any(|inner| inner.name == name))?;
+    if holder.as_loop().is_some() { Some(holder) } else { outermost_around(&holder.inside, name) }
 }
 
 /// The innermost of the maps that these items end with.

@@ -1,0 +1,204 @@
+//! Programs that are mapped to a GPU, by `auto` or by hand: on Vulkan, and through NVIDIA's assembler.
+
+use std::ops::Range;
+use std::path::Path;
+use std::process::Command;
+
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use rise::{FloatMode, Module, Program, Sizes, Tolerance};
+use risec::{Compilation, Options, Target};
+use strategies::Strategy;
+
+use crate::devices::ptxas;
+use crate::differential::{caught, for_each_seed};
+use crate::sandbox::Sandbox;
+
+const SEEDS: Range<u64> = 0..60;
+const ROUNDING: Tolerance = Tolerance::Relative(1e-4);
+
+/// Each with its full size, and with one that no tile divides.
+const EXAMPLES: [(&str, [&[i64]; 2]); 4] = [
+    ("matmul", [&[4096, 4096, 4096], &[130, 37, 259]]),
+    ("stencil", [&[2048, 2048], &[19, 67]]),
+    ("softmax", [&[4096, 1024], &[5, 777]]),
+    ("reduction", [&[1 << 26], &[20_011]]),
+];
+
+/// Likewise, where the smaller one still gets the same kind of mapping.
+const YARDSTICK: [(&str, [&[i64]; 2]); 8] = [
+    ("matmul", [&[1024, 1024, 1024], &[67, 35, 131]]),
+    ("gemv", [&[4096, 4096], &[9, 1031]]),
+    ("blur", [&[1536, 2560], &[21, 69]]),
+    ("harris", [&[1536, 2560], &[11, 37]]),
+    ("conv", [&[56, 56, 128, 128], &[2, 19, 17, 35]]),
+    ("softmax", [&[4096, 1024], &[9, 533]]),
+    ("attention", [&[8, 1024, 64], &[2, 67, 17]]),
+    ("heat", [&[2048, 2048], &[19, 37]]),
+];
+
+#[test]
+fn each_yardstick_kernel_launches_many_workgroups_of_many_threads() {
+    for (name, [full, _]) in YARDSTICK {
+        let kernels = Example::load(name).compile("auto", "vulkan", full).kernels().unwrap();
+        assert!(!kernels.plan.launches.is_empty());
+        for launch in &kernels.plan.launches {
+            let is_wide = launch.grid[0].as_constant() >= Some(32) && launch.threads[0] >= 128;
+            assert!(is_wide, "{name}: {launch:?}");
+        }
+    }
+}
+
+#[test]
+fn the_yardstick_is_right_under_auto() {
+    for (name, [_, small]) in YARDSTICK {
+        Example::load(name).check("auto", small, small);
+    }
+}
+
+#[test]
+fn the_examples_are_right_at_fixed_and_run_time_sizes() {
+    for (name, [_, small]) in EXAMPLES {
+        let example = Example::load(&format!("gpu/{name}"));
+        example.check("fast", small, small);
+        example.check("fast", &[], small);
+    }
+}
+
+#[test]
+fn the_examples_assemble_without_spills() {
+    let sandbox = Sandbox::with("");
+    for (name, [full, _]) in EXAMPLES {
+        let compilation = Example::load(&format!("gpu/{name}")).compile("fast", "cuda", full);
+        sandbox.write("k.ptx", compilation.emit(risec::Emit::Ptx, "k").unwrap());
+        for chip in ["-arch=sm_80", "-arch=sm_90"] {
+            let outcome = sandbox.run(Command::new(ptxas()).args([chip, "-v", "k.ptx"]));
+            let report = outcome.succeeds().to_owned() + &outcome.stderr;
+            let is_clean =
+                |line: &str| line.trim() == "0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads";
+            assert!(
+                report.contains("spill")
+                    && report.lines().filter(|line| line.contains("spill")).all(is_clean),
+                "{report}"
+            );
+            // Beyond this, only one workgroup of 256 threads fits a processor.
+            let used =
+                report.split("Used ").skip(1).map(|rest| rest.split(' ').next().unwrap().parse::<u32>());
+            assert!(used.map(Result::unwrap).max().is_some_and(|registers| registers <= 128), "{report}");
+        }
+        if name == "matmul" {
+            let ptx = sandbox.text("k.ptx");
+            let loads =
+                || ptx.lines().filter(|line| line.contains("ld.global") || line.contains("ld.shared"));
+            assert!(
+                loads().count() > 0 && loads().all(|load| load.contains(".v4.") || load.contains(".v2.b64")),
+                "{ptx}"
+            );
+        }
+    }
+}
+
+#[test]
+fn auto_agrees_with_the_cpu_on_programs_of_every_kind() {
+    for case in crate::auto::cases() {
+        let example = Example { module: case.module, program: case.program };
+        let sizes: Vec<i64> = example.program.sizes.iter().map(|size| case.sizes[size]).collect();
+        example.check("auto", &sizes, &sizes);
+    }
+}
+
+#[test]
+fn teams_share_memory_and_the_host_takes_decisions() {
+    for (name, sizes) in [
+        ("warps", &[5, 3][..]),
+        ("guardedWarps", &[7]),
+        ("scratch", &[1100, 40]),
+        ("threadScratch", &[33_000, 3]),
+        ("firstThread", &[3, 70]),
+        ("decisions", &[300]),
+    ] {
+        let module = Module::from_source("teams.rise", include_str!("../gpu/teams.rise")).unwrap();
+        let example = Example { program: module.program(Some(name)).unwrap(), module };
+        example.check(if name == "guardedWarps" { "inWarps" } else { "naive" }, &[], sizes);
+    }
+}
+
+#[test]
+fn random_programs_are_right_under_auto() {
+    for_each_seed(SEEDS, |seed| {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let options = rise::random::Options { floats: false, low_level: false };
+        let (program, sizes) = rise::random::program_with(options, &mut rng);
+        // Sizes that are left to run time count as large, so they get the mappings for large ones.
+        caught(|| agrees(&program, "auto", Sizes::new(), &sizes).map_err(|fault| fault.to_string()))
+            .map_err(|fault| format!("{fault}\nsizes {sizes:?}\n{program}"))
+    });
+}
+
+#[test]
+fn random_schedules_keep_the_result() {
+    for_each_seed(SEEDS, |seed| {
+        let mut case = strategies::random::Case::new(seed);
+        case.settings.machine = on("vulkan", Sizes::new()).settings().machine;
+        case.schedule().map_err(|fault| fault.to_string())?;
+        let refusals =
+            ["-level loop", "local memory", "private memory", "shifted inward", "must wait together"];
+        match agrees(&case.program, &case.strategy(), case.settings.sizes.clone(), &case.sizes) {
+            Err(fault) if !refusals.iter().any(|refusal| fault.to_string().contains(refusal)) => {
+                Err(format!("{fault}\n{case}"))
+            }
+            _ => Ok(()),
+        }
+    });
+}
+
+/// Checks the DPIA interpreter, with its search for races, and then Vulkan.
+fn agrees(program: &Program, strategy: &str, fixed: Sizes, sizes: &Sizes) -> risec::Result<()> {
+    let inputs = rise::random::inputs(program, sizes, &mut ChaCha8Rng::seed_from_u64(1)).unwrap();
+    let (module, expected) = (Module::from_source("empty.rise", "")?, program.interpret(sizes, &inputs)?);
+    let options = Options { floats: FloatMode::Strict, ..on("vulkan", fixed) };
+    let compilation = Compilation::new(program, &Strategy::resolve(strategy, &module)?, options)?;
+    let code = compilation.load()?;
+    rise::compare(&expected, &compilation.on_gpu()?.interpret(sizes, &inputs)?, Tolerance::EXACT)?;
+    Ok(rise::compare(&expected, &code.call(sizes, &inputs)?, Tolerance::EXACT)?)
+}
+
+fn on(target: &str, sizes: Sizes) -> Options {
+    Options { sizes, target: Target::named(target).unwrap(), ..Options::default() }
+}
+
+struct Example {
+    module: Module,
+    program: Program,
+}
+
+impl Example {
+    fn load(name: &str) -> Self {
+        let module =
+            Module::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("examples/{name}.rise")))
+                .unwrap();
+        Self { program: module.program(None).unwrap(), module }
+    }
+
+    fn sizes(&self, values: &[i64]) -> Sizes {
+        self.program.sizes.iter().cloned().zip(values.iter().copied()).collect()
+    }
+
+    fn compile(&self, strategy: &str, target: &str, fixed: &[i64]) -> Compilation {
+        let strategy = Strategy::resolve(strategy, &self.module).unwrap();
+        Compilation::new(&self.program, &strategy, on(target, self.sizes(fixed))).unwrap()
+    }
+
+    /// Compares Vulkan with the CPU under `naive`.
+    fn check(&self, strategy: &str, fixed: &[i64], sizes: &[i64]) {
+        let (name, values) = (&self.program.name, self.sizes(sizes));
+        let inputs = rise::random::inputs(&self.program, &values, &mut ChaCha8Rng::seed_from_u64(1)).unwrap();
+        let [expected, found] = [("naive", "cpu"), (strategy, "vulkan")].map(|(strategy, target)| {
+            let outcome =
+                self.compile(strategy, target, fixed).load().and_then(|code| code.call(&values, &inputs));
+            outcome.unwrap_or_else(|error| panic!("`{name}` at {sizes:?} on {target}: {error}"))
+        });
+        rise::compare(&expected, &found, ROUNDING)
+            .unwrap_or_else(|fault| panic!("`{name}` at {sizes:?}: {fault}"));
+    }
+}
