@@ -92,6 +92,13 @@ impl Kernel<'_> {
                 return Some(self.convert(Op::UConvert, wide, ty));
             }
             "arith.cmpi" => return Some(self.compare(*INTEGER_RELATIONS.get(predicate? as usize)?, x, y)),
+            // Mesa 22 gets a comparison of such an `OpSConvert` with a constant wrong.
+            "arith.extsi" | "arith.index_cast" if (x.ty.bits(), ty.bits()) == (32, 64) => {
+                const SIGN: u64 = 1 << 31;
+                let wide = self.convert(Op::UConvert, x, ty);
+                let biased = self.with(Op::BitwiseXor, wide, SIGN);
+                return Some(self.with(Op::ISub, biased, SIGN));
+            }
             "arith.extsi" | "arith.index_cast" => return Some(self.convert(Op::SConvert, x, ty)),
             "arith.extui" | "arith.trunci" | "arith.index_castui" => {
                 return Some(self.convert(Op::UConvert, x, ty));
