@@ -44,6 +44,7 @@ bench: build
 	$(RACE_VENV)/bin/python benches/pipeline.py --risec $(RISEC)
 	$(RACE_VENV)/bin/python benches/mlir_strategies.py --risec $(RISEC)
 	$(RACE_VENV)/bin/python benches/imported.py --risec $(RISEC)
+	$(RACE_VENV)/bin/python benches/dots.py --risec $(RISEC)
 	$(RACE_VENV)/bin/python benches/race/race.py --strategy fast --risec $(RISEC) $(RACE)
 	$(RACE_VENV)/bin/python $(POLYBENCH) --risec $(RISEC)
 

@@ -36,8 +36,8 @@ pub(crate) fn dots(target: &Target) -> mlir_bridge::Dots {
 /// CUDA allows this much static local memory. On Vulkan, it is what desktop drivers and lavapipe all have.
 fn gpu(accelerator: Accelerator) -> Option<Gpu> {
     match accelerator {
-        Accelerator::Cuda => Some(Gpu { local_bytes: 48 << 10 }),
-        Accelerator::Vulkan => Some(Gpu { local_bytes: 32 << 10 }),
+        Accelerator::Cuda => Some(Gpu { local_bytes: 48 << 10, has_tensor_cores: true }),
+        Accelerator::Vulkan => Some(Gpu { local_bytes: 32 << 10, has_tensor_cores: false }),
         Accelerator::Npu => None,
     }
 }

@@ -41,3 +41,10 @@ impl Fragment {
         read.iter_mut().chain([&mut self.to])
     }
 }
+
+impl Comm {
+    pub(crate) fn multiplies_fragments(&self) -> bool {
+        matches!(self, Comm::Fragment(fragment) if matches!(fragment.op, Operation::MultiplyAdd(_)))
+            || self.parts().into_iter().any(Comm::multiplies_fragments)
+    }
+}

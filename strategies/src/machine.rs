@@ -21,6 +21,7 @@ pub struct Machine {
 pub struct Gpu {
     /// The local memory of one workgroup.
     pub local_bytes: usize,
+    pub has_tensor_cores: bool,
 }
 
 impl Default for Machine {

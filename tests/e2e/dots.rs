@@ -123,6 +123,15 @@ fn a_convolution_packs_its_image_once_and_not_once_for_each_tap() {
 }
 
 #[test]
+fn an_operand_is_not_stored_if_that_would_dwarf_the_input() {
+    let source =
+        "def main{m, k}(a: Array[m, k, i8]) = generate(m, fun(i => generate(m, fun(j => a |> map(fun(other =>
+        dot(map(cast(i32), a[clampIdx(m, #(i * j))]), map(cast(i32), other))))))))";
+    let outcome = Sandbox::with(source).risec("build p.rise --strategy tensorize(k,i16) --emit loops");
+    assert_eq!(outcome.succeeds().matches("let k.").count(), 1, "{}", outcome.stdout);
+}
+
+#[test]
 fn each_instruction_is_chosen_and_computes_its_definition() {
     for (target, entry, instruction) in [
         ("x86-64", "signed", "pmaddwd"),

@@ -21,4 +21,5 @@ mod run;
 mod sandbox;
 mod schedules;
 mod tables;
+mod tensor_cores;
 mod tune;

@@ -41,6 +41,11 @@ fn gpu() {
     follow("docs/gpu.md");
 }
 
+#[test]
+fn tensorize() {
+    follow("docs/tensorize.md");
+}
+
 /// A `rise` block is added to the file in its first line. In a `console` block, each command must print
 /// the lines that follow it.
 fn follow(page: &str) {

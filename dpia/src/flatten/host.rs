@@ -18,6 +18,11 @@ const BATCH_WORKGROUPS: i64 = 1024;
 impl Mapped {
     /// Cuts the procedure into kernels, and says how the host launches them.
     pub fn flatten(&self, floats: FloatMode) -> Result<Kernels> {
+        if floats == FloatMode::Strict && self.procedure.body.multiplies_fragments() {
+            return Err(crate::Error(
+                "a matrix unit rounds its sums its own way, which `--strict-float` forbids".into(),
+            ));
+        }
         let (mut launches, mut bodies, mut steps) = (Vec::new(), Vec::new(), Vec::new());
         let interface = self.procedure.flatten_by(floats, |flattener, scope| {
             let (integers, limits) = (self.procedure.source.sizes.clone(), self.limits);

@@ -53,7 +53,10 @@ impl Case {
 }
 
 fn machine() -> Machine {
-    Machine { gpu: Some(Gpu { local_bytes: LIMITS.local_bytes as usize }), ..Machine::default() }
+    Machine {
+        gpu: Some(Gpu { local_bytes: LIMITS.local_bytes as usize, has_tensor_cores: false }),
+        ..Machine::default()
+    }
 }
 
 /// Calls `change` on every command, outer ones first.

@@ -5,6 +5,7 @@ mod local;
 mod products;
 mod reshape;
 mod teams;
+mod tensor_cores;
 
 use rise::{AddressSpace, Mode, Prim};
 
@@ -48,7 +49,8 @@ impl Scheduler<'_, '_> {
         nests.retain(|nest| nest.loops[0].kind == Kind::Map);
         // Readers come first, since they may take stages into their own kernels.
         while let Some(nest) = nests.pop() {
-            _ = self.tile_product(&nest, gpu)
+            _ = self.on_tensor_cores(&nest, gpu)
+                || self.tile_product(&nest, gpu)
                 || self.one_to_a_workgroup(&nest)
                 || self.one_to_a_thread(&nest, &mut nests, gpu);
             self.script.end_line();

@@ -178,3 +178,38 @@ INTRINSIC(unsigned, workgroup_y, "read.ptx.sreg.ctaid.y") { return workgroup[1];
 INTRINSIC(unsigned, workgroup_z, "read.ptx.sreg.ctaid.z") { return workgroup[2]; }
 INTRINSIC(void, barrier, "barrier.cta.sync.aligned.all") { pause_at(AT_BARRIER); }
 INTRINSIC(void, warp_barrier, "bar.warp.sync") { pause_at(AT_WARP_BARRIER); }
+
+/* The tensor core, for 16 x 16 x 16. Lane l holds elements 8l to 8l + 7 of a tile, counted row by row. */
+
+enum { SIDE = 16, SHARE = SIDE * SIDE / WARP };
+
+void mock_move_tile(char *registers, char *tile, int stride, int bytes, int by_columns, int stores) {
+    REQUIRE(stride >= SIDE && stride * bytes % 16 == 0 && (uintptr_t)tile % 32 == 0);
+    for (int at = 0; at < SHARE; at++) {
+        int row = (thread % WARP * SHARE + at) / SIDE, column = (thread % WARP * SHARE + at) % SIDE;
+        char *element = tile + bytes * (by_columns ? column * stride + row : row * stride + column);
+        stores ? memcpy(element, registers + bytes * at, bytes) : memcpy(registers + bytes * at, element, bytes);
+    }
+    /* An operand needs half of its registers. The others record its order, on which a real layout depends. */
+    if (bytes == 2) memset(registers + 2 * SHARE, by_columns, 2 * SHARE);
+}
+
+static float widened(uint16_t half) {
+    union { uint32_t bits; float value; } wide = {(uint32_t)(half & 0x8000) << 16 | (half & 0x7fff) << 13};
+    if ((half & 0x7c00) == 0x7c00) wide.bits |= 0x7f800000;
+    return wide.value * 0x1p112f;
+}
+
+typedef struct { uint16_t left[2][SHARE], right[2][SHARE]; float sum[SHARE]; } operands;
+
+void mock_multiply_add(operands *own, int left_by_columns, int right_by_columns) {
+    static uint16_t left[SIDE * SIDE], right[SIDE * SIDE];
+    int first = thread % WARP * SHARE;
+    REQUIRE((own->left[1][0] & 1) == left_by_columns && (own->right[1][0] & 1) == right_by_columns);
+    memcpy(left + first, own->left[0], 2 * SHARE), memcpy(right + first, own->right[0], 2 * SHARE);
+    pause_at(AT_WARP_BARRIER);
+    for (int at = first; at < first + SHARE; at++)
+        for (int k = 0; k < SIDE; k++)
+            own->sum[at - first] += widened(left[at / SIDE * SIDE + k]) * widened(right[k * SIDE + at % SIDE]);
+    pause_at(AT_WARP_BARRIER);
+}

@@ -12,10 +12,13 @@ use rise::{Loop, Nat, Nest, Prim, Term, Var};
 
 use crate::labels::Namer;
 use crate::terms::to_mem;
-use crate::{Context, Rewritten};
+use crate::{Context, Rewritten, refuse};
 
 /// The largest stride for which two loops that index as `stride * i + j` share one dimension of a stage.
 const MAX_STRIDE: i64 = 4;
+/// A stage may have this many elements for each of those that it is made from, and this many besides.
+const MAX_GROWTH: f64 = 16.0;
+const FREE_ELEMENTS: f64 = (1 << 20) as f64;
 
 /// A walk to the place of a rewrite, on whose way back the stages that it asked for are bound.
 pub struct Operands<'t> {
@@ -59,13 +62,16 @@ impl<'t> Operands<'t> {
         self.names.entry(wanted.into()).or_insert_with(|| self.namer.unique(wanted)).clone()
     }
 
-    /// Whether loops around the place, or among the `own` that start there, would compute `value` again.
+    /// Whether loops around the place, or among the `own` that start there, would compute `value` again,
+    /// and a stage for it would not dwarf the arrays that it reads.
     pub fn is_shared(&self, value: &Term, own: &[Loop], context: &Context) -> bool {
         let loops = self.loops(self.depth(value), own);
         let (axes, _) = axes(value, &loops, own.len());
         let count = |extents: Vec<&Nat>| extents.into_iter().map(|n| context.estimate(n)).product::<f64>();
         let stored = count(axes.iter().map(|axis| axis.over.extent()).collect());
-        2.0 * stored <= count(loops.iter().map(Loop::extent).collect()) && !axes.is_empty()
+        2.0 * stored <= count(loops.iter().map(Loop::extent).collect())
+            && !axes.is_empty()
+            && stored <= MAX_GROWTH * elements_read(value, context) + FREE_ELEMENTS
     }
 
     /// An element of a new stage that equals `value`. Each of the `own` loops that it mentions is a
@@ -114,6 +120,9 @@ impl<'t> Operands<'t> {
                 let loops = match term.as_prim() {
                     Some((Prim::Nest(schedules, _), _)) => schedules.len(),
                     Some((Prim::Fold(..) | Prim::FoldAll(..), _)) => 1,
+                    Some((Prim::Window { .. }, _)) => {
+                        refuse!("`{name}` is in a sliding window: tensorize it first")
+                    }
                     _ => 0,
                 };
                 context.try_map(term, |child, context| self.descend(child, name, loops, context, rule))?
@@ -170,6 +179,15 @@ fn window(axes: &[Axis], value: &Term) -> Option<(usize, usize, Axis, Term)> {
         let axis = Axis { over, index: &outer.index * stride + &inner.index };
         (!merged.mentions(&outer.over.var.symbol)).then_some((a, b, axis, merged))
     })
+}
+
+/// The elements of the largest array that a term reads.
+fn elements_read(term: &Term, context: &Context) -> f64 {
+    match (term.open(), term.as_prim()) {
+        (Some((_, body)), _) => elements_read(&body, context),
+        (_, Some((_, args))) => args.iter().map(|arg| elements_read(arg, context)).fold(0.0, f64::max),
+        _ => term.ty().leaves().iter().map(|leaf| context.estimate(&leaf.length())).sum(),
+    }
 }
 
 /// The indices of the reads in a term, each read's from its first dimension to its last.

@@ -18,9 +18,9 @@ const ENOUGH_TILES: f64 = 128.0;
 
 pub(super) struct Product<'p> {
     /// The positions in the nest of the loops over rows and over columns.
-    sides: [usize; 2],
+    pub sides: [usize; 2],
     /// The reduction, outermost loop first.
-    folds: Vec<&'p Node>,
+    pub folds: Vec<&'p Node>,
     /// The reads that a whole row or a whole column shares.
     operands: Vec<&'p Access>,
 }
