@@ -24,6 +24,11 @@ fn auto() {
     check_all(&["--strategy", "auto"]);
 }
 
+#[test]
+fn auto_on_vulkan() {
+    check_all(&["--strategy", "auto", "--target", "vulkan"]);
+}
+
 fn check_all(options: &[&str]) {
     let programs = programs_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs"));
     assert!(!programs.is_empty());

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rise::{FloatMode, Level, Nat, Op, Symbol, Var};
 
 use super::levels::{Team, Workgroup};
-use super::{Flattener, Scope};
+use super::{Flattener, Scope, branch};
 use crate::flat::{Buffer, BufferId, Expr, Stmt, Storage, Use, visit_uses};
 use crate::gpu::{Body, Kernels, Limits, Mapped, nesting};
 use crate::launch::{Argument, Launch, Plan, Step};
@@ -102,18 +102,21 @@ impl Host<'_> {
 
     /// A value that reads memory is kept in a buffer of its own, since later kernels may overwrite what it read.
     fn let_in(&mut self, var: &Var, value: &Exp, body: &Comm, scope: &Scope) -> Result<Vec<Step>> {
-        let (name, mut value, scope) = self.flattener.named(var, value, scope);
+        let (name, value, scope) = self.flattener.named(var, value, scope);
         let (buffers, _) = mentioned(&mut [Stmt::Let { name: name.clone(), value: value.clone() }]);
-        let mut steps = Vec::new();
-        if buffers.iter().any(|buffer| !self.is_by_value(*buffer)) {
-            let element = value.ty();
-            let (stored, buffer) = self.keep(var.label(), value)?;
-            (steps, value) = (stored, Expr::Load { buffer, offset: 0.into(), element });
-        }
-        self.values.push((name, value));
-        steps.extend(self.steps(body, &scope)?);
+        let reads_memory = buffers.iter().any(|buffer| !self.is_by_value(*buffer));
+        let (element, kept) = (value.ty(), reads_memory.then(|| self.cell(var.label(), &value)));
+        let load = |buffer| Expr::Load { buffer, offset: 0.into(), element };
+        self.values.push((name, kept.map_or(value.clone(), load)));
+        let steps = self.steps(body, &scope)?;
         self.values.pop();
-        Ok(steps)
+        let is_used = |buffer: &BufferId| {
+            self.kernels.iter().any(|(launch, _)| launch.arguments.contains(&Argument::Buffer(*buffer)))
+        };
+        match kept.filter(is_used) {
+            Some(buffer) => Ok([self.store(buffer, value)?, steps].concat()),
+            None => Ok(steps),
+        }
     }
 
     /// The steps after which the host knows a value that is at least zero exactly if `condition` holds.
@@ -125,7 +128,10 @@ impl Host<'_> {
             Expr::Load { buffer, offset, .. } if offset.is(0) && !self.is_by_value(buffer) => {
                 (Vec::new(), buffer)
             }
-            _ => self.keep("condition", condition)?,
+            _ => {
+                let buffer = self.cell("condition", &condition);
+                (self.store(buffer, condition)?, buffer)
+            }
         };
         let name = Symbol::fresh("holds");
         steps.push(Step::Read { name: name.clone(), buffer, offset: 0.into() });
@@ -142,18 +148,27 @@ impl Host<'_> {
         }
     }
 
-    /// Has one thread store a value in a new buffer.
-    fn keep(&mut self, name: &str, value: Expr) -> Result<(Vec<Step>, BufferId)> {
-        let (buffer, element) = (self.flattener.buffers.len(), value.ty());
+    /// A new buffer that can hold the value.
+    fn cell(&mut self, name: &str, value: &Expr) -> BufferId {
         let storage = Storage::Heap { per_thread: false };
-        self.flattener.buffers.push(Buffer { name: name.into(), element, length: 1.into(), storage });
+        self.flattener.buffers.push(Buffer {
+            name: name.into(),
+            element: value.ty(),
+            length: 1.into(),
+            storage,
+        });
+        self.flattener.buffers.len() - 1
+    }
+
+    fn store(&mut self, buffer: BufferId, value: Expr) -> Result<Vec<Step>> {
+        let name = self.flattener.buffers[buffer].name.clone();
         let store = Stmt::Store { buffer, offset: 0.into(), value, streaming: false };
-        Ok((self.launch(name, Workgroup::new(1, self.limits), 1.into(), vec![store])?, buffer))
+        self.launch(&name, Workgroup::new(1, self.limits), 1.into(), vec![store])
     }
 
     /// A GPU loop, or else a command for one thread.
     fn kernel(&mut self, comm: &Comm, scope: &Scope) -> Result<Vec<Step>> {
-        let threads = nesting::threads(comm);
+        let threads = comm.level().map_or(1, |_| nesting::threads(comm));
         let (name, count, team) = match (comm, comm.level()) {
             (Comm::ParFor { over, .. }, Some(Level::Grid)) => {
                 (over.name(), nesting::iterations(comm, Level::Grid).div_ceil(&threads.into()), None)
@@ -182,6 +197,10 @@ impl Host<'_> {
         let first = if is_batched { Nat::var(&batch) * &length } else { 0.into() };
         let grid = if is_batched { (&count - &first).least(&length) } else { count.clone() };
 
+        // Even a kernel for one thread is launched as a whole warp.
+        if group.threads == 1 {
+            body = branch(Expr::NotNegative(-&Nat::var(&group.thread)), body, Vec::new());
+        }
         let number = (group.number.clone(), Expr::Index(first + Nat::var(&in_batch)));
         let (mut buffers, mut names) = mentioned(&mut body);
         for (name, value) in self.values.iter().chain([&number]).rev() {
@@ -204,7 +223,7 @@ impl Host<'_> {
             ),
             arguments: memory.chain(integers.map(|name| Argument::Integer(Nat::var(name)))).collect(),
             grid: [grid, 1.into(), 1.into()],
-            threads: [group.threads as u32, 1, 1],
+            threads: [group.threads.max(Level::WARP_THREADS) as u32, 1, 1],
         };
         let run = vec![Step::Launch(self.kernels.len())];
         let body = Body { workgroup: in_batch, thread: group.thread, local: placed.local, statements: body };

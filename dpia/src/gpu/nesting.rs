@@ -65,7 +65,8 @@ pub(crate) fn iterations(comm: &Comm, level: Level) -> Nat {
     each.reduce(|a, b| a.greatest(&b)).unwrap_or_else(|| 1.into())
 }
 
-/// The threads in each workgroup of the kernel that this loop is: enough for its longest nest.
+/// The threads in each workgroup of the kernel that this loop is: enough for its longest nest, in whole warps.
+/// A GPU spends no less on part of a warp, and lavapipe's spare lanes can keep a `while` going for ever.
 pub(crate) fn threads(kernel: &Comm) -> i64 {
     fn collect(comm: &Comm, wanted: &mut Vec<Nat>) {
         match (comm, comm.level()) {
@@ -81,10 +82,9 @@ pub(crate) fn threads(kernel: &Comm) -> i64 {
     let fitting: Vec<i64> =
         wanted.iter().filter_map(Nat::as_constant).filter(|count| *count <= limit).collect();
     let most = fitting.iter().copied().fold(1, i64::max);
-    match first_loop(kernel, Level::Warp) {
-        _ if fitting.len() < wanted.len() && most < Level::WARP_THREADS => USUAL_THREADS,
-        Some(_) => (most + Level::WARP_THREADS - 1) / Level::WARP_THREADS * Level::WARP_THREADS,
-        None => most,
+    match fitting.len() < wanted.len() && most < Level::WARP_THREADS {
+        true => USUAL_THREADS,
+        false => (most + Level::WARP_THREADS - 1) / Level::WARP_THREADS * Level::WARP_THREADS,
     }
 }
 

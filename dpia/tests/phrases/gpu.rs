@@ -74,16 +74,17 @@ fn assert_error<T>(outcome: Result<T, String>, message: &str) {
 #[test]
 fn removing_a_barrier_is_a_race() {
     let product = MATMUL.replace("f32", "i32").replace("128", "16").replace("64", "8").replace("256", "4");
-    let in_warps = REVERSAL
-        .replace("= xs |> mapWorkgroup(fun(row", "= xs |> split(2) |> mapWorkgroup(mapWarp(fun(row")
-        + ")";
+    let in_warps = REVERSAL.replace(
+        "= xs |> mapWorkgroup(fun(row",
+        "= xs |> split(2) |> split(2) |> mapWorkgroup(map(mapWarp(fun(row",
+    ) + "))";
     let sum = "def main{n, m}(xs: Array[n, m, i32]) = xs |> map(sum)";
     for (source, strategy, sizes, [barriers, needed]) in [
         (REVERSAL, "naive", &[2, 5][..], [1, 1]),
         (&product, "fast", &[5, 33, 9], [2, 2]),
         // Twice, a step of the tree happens to read only what the same thread wrote.
         (sum, "bind(n, workgroup) ; gpuReduce(m, 8)", &[2, 20], [5, 3]),
-        (&in_warps, "naive", &[2, 5], [2, 1]),
+        (&in_warps, "naive", &[4, 5], [2, 2]),
     ] {
         let case = Case::new(source, strategy, sizes).unwrap();
         case.run().unwrap();
