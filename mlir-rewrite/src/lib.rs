@@ -69,9 +69,12 @@ impl<'c> Rewriter<'c> {
     /// Registers the dialects that an IRDL file defines.
     pub fn add_dialects(&self, source: &Source) -> Result<(), Diagnostic> {
         let module = source.parse(self.context)?;
-        for op in
-            ir::operations(module.as_operation()).into_iter().filter(|op| stock::name(*op) == "irdl.dialect")
-        {
+        let mut dialects = ir::operations(module.as_operation());
+        dialects.retain(|op| stock::name(*op) == "irdl.dialect");
+        if dialects.is_empty() {
+            return Err(Diagnostic::new(format!("`{}` has no `irdl.dialect`", source.name())));
+        }
+        for op in dialects {
             let name = op.attribute("sym_name").ok().and_then(attributes::text).unwrap_or_default();
             if names::is_dialect(self.context, name) {
                 return Err(source.error(op.location(), format!("there is a dialect `{name}` already")));

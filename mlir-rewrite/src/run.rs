@@ -136,7 +136,9 @@ impl<'a, 'c> Runner<'a, 'c> {
                 let new = stock.fold(&place.ir, op()?, false).map_err(wrong)?;
                 new.ok_or(fails(plan, "there is nothing to fold"))?
             }
-            Form::Passes(pipeline) => stock.passes(&place.ir, op()?, pipeline).map_err(Why::told)?,
+            Form::Passes(pipeline) => {
+                stock.passes(&place.ir, op()?, pipeline, &plan.span).map_err(Why::told)?
+            }
             Form::Rise(strategy) => {
                 let (new, reports) =
                     stock.rise(&place.ir, op()?, strategy, self.optimiser).map_err(Why::told)?;

@@ -10,7 +10,7 @@ use melior::ir::{Module, OperationRef};
 use melior::utility::{parse_pass_pipeline, register_all_passes};
 use melior::{Context, GreedyRewriteDriverConfig, RewritePatternSet, StringRef, pass::PassManager};
 use mlir_exchange::Source;
-use rise::Diagnostic;
+use rise::{Diagnostic, Span};
 use strategies::elevate::{Outcome, Stop};
 
 use crate::effects::Effects;
@@ -65,10 +65,16 @@ impl<'c> Stock<'_, 'c> {
         Ok(Some(Place::at(new, focus)))
     }
 
-    pub fn passes(&self, ir: &Ir<'c>, op: OpId, pipeline: &str) -> Outcome<Place<'c>, Diagnostic> {
+    pub fn passes(
+        &self,
+        ir: &Ir<'c>,
+        op: OpId,
+        pipeline: &str,
+        span: &Span,
+    ) -> Outcome<Place<'c>, Diagnostic> {
         let module = self.write(ir).map_err(Stop::Error)?;
         let (manager, target) = (
-            manager(self.context, ir.name(op), pipeline).map_err(Stop::Fail)?,
+            manager(self.context, ir.name(op), pipeline).map_err(|why| Stop::Fail(why.at(span)))?,
             find(ir, op, module.as_operation()),
         );
         let text = || {

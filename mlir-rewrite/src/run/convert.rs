@@ -6,7 +6,7 @@
 use strategies::elevate::Stop;
 
 use super::{Outcome, Runner, Why, fails, wrong};
-use crate::conversion::{CAST, undone};
+use crate::conversion::{CAST, Types, undone};
 use crate::ir::{Change, Ir, OpId};
 use crate::names::dialect;
 use crate::place::Place;
@@ -34,7 +34,7 @@ impl<'a, 'c> Runner<'a, 'c> {
         }
         self.effects.sweep(&mut new.ir, ir);
         match casts.into_iter().find(|cast| conversion.is_full && new.ir.is_live(*cast)) {
-            Some(cast) => Err(Stop::Fail(self.unconverted(&new.ir, cast))),
+            Some(cast) => Err(Stop::Fail(self.unconverted(&conversion.types, &new.ir, cast))),
             None => Ok(new),
         }
     }
@@ -121,15 +121,23 @@ impl<'a, 'c> Runner<'a, 'c> {
         })
     }
 
-    /// Blames the operation that a remaining cast is there for.
-    fn unconverted(&self, ir: &Ir<'c>, cast: OpId) -> Why<'a, 'c> {
+    /// Blames the operation that a remaining cast is there for: the one that makes or takes the old type.
+    fn unconverted(&self, types: &Types<'c>, ir: &Ir<'c>, cast: OpId) -> Why<'a, 'c> {
         let op = ir.op(cast);
-        let user = op.results.iter().flat_map(|result| ir.users(*result)).next().unwrap_or(cast);
+        let has_argument =
+            |outer: &OpId, value| ir.blocks_of(*outer).any(|block| ir.arguments(block).contains(value));
+        let guilty = match &op.operands[..] {
+            [old] if types.one(ir.ty(*old)) != [ir.ty(*old)] => {
+                ir.definer(*old).or_else(|| ir.ancestors(cast).find(|outer| has_argument(outer, old)))
+            }
+            _ => op.results.iter().flat_map(|result| ir.users(*result)).next(),
+        };
+        let header = &ir.op(guilty.unwrap_or(cast)).header;
         let list = |values| ir.types(values).iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
-        let (name, from, to) = (ir.name(user), list(&op.operands), list(&op.results));
+        let (name, from, to) = (header.name(), list(&op.operands), list(&op.results));
         let message = format!("the conversion failed: `{name}` would need a cast from ({from}) to ({to})");
-        let error = self.source.error(ir.op(user).header.location(), message);
-        Why::Told(error.help("an operation that is legal whatever its types is not converted: use `legalIf(NAME, hasLegalTypes)`"))
+        let help = "what is legal whatever its types is not converted: use `legalIf(NAME, hasLegalTypes)`";
+        Why::Told(self.source.error(header.location(), message).help(help))
     }
 }
 

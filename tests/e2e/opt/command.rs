@@ -81,6 +81,7 @@ fn bad_files_are_refused() {
     let irdl = format!("{ROOT}/examples/mlir/complex.irdl.mlir");
     sandbox.risec(&format!("opt in.mlir --irdl-file {irdl} --strategy id")).fails("in.mlir:1:6");
     sandbox.risec("opt in.mlir --irdl-file rules.mlir").fails("there is a dialect `arith` already");
+    sandbox.risec("opt in.mlir --irdl-file in.mlir").fails("has no `irdl.dialect`");
     sandbox.risec("opt missing.mlir --strategy id").fails("cannot read `missing.mlir`");
     sandbox.risec("opt in.mlir --strategy p.rise").fails("p.rise defines no strategy");
     sandbox.risec("opt in.mlir --rules rules.mlir -o rules.mlir").fails("would be overwritten");

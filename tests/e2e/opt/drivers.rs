@@ -119,6 +119,8 @@ fn conversion_retypes_signatures_and_branches() {
     gives(input, "", &format!("partialConversion({options})"), expected);
     opt(input, "", &format!("fullConversion({options})"))
         .fails("`t.use` would need a cast from (f32) to (f64)");
+    opt(input, "", "fullConversion(type(f64, f32), legal(func), legalIf(t, hasLegalTypes), retype)")
+        .fails("`func.func` would need a cast from (f64) to (f32)");
     opt(input, "", r#"partialConversion(type("f$N", "oops$N"), retype)"#).fails("`oops64` is not a type");
 }
 
@@ -144,4 +146,17 @@ fn a_pipeline_is_a_strategy() {
     opt(&input, "", r#"try(passes("no-such-pass"))"#)
         .fails("'no-such-pass' does not refer to a registered pass");
     opt(&input, "", "passes(cse) @ outermost(isa(arith.muli))").fails("IsolatedFromAbove");
+}
+
+#[test]
+fn fold_works_at_one_place() {
+    let function = |second: &str, result: &str| {
+        format!(
+            "func.func @f(%x: i32) -> i32 {{ %zero = arith.constant 0 : i32 %a = arith.addi %x, %zero : i32
+             {second} return {result} : i32 }}"
+        )
+    };
+    let input = function("%b = arith.addi %a, %zero : i32", "%b");
+    gives(&input, "", "fold @ nth(2, isa(arith.addi))", &function("", "%a"));
+    opt(&input, "", "fold ; fold").fails("there is nothing to fold");
 }

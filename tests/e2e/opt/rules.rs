@@ -172,3 +172,40 @@ fn a_faulty_rule_is_named() {
     }
     opt(input, input, "id").fails("`func.func` is neither a pattern nor a strategy");
 }
+
+#[test]
+fn a_rewrite_takes_ranges_apart_and_chooses_where_to_write() {
+    let rules = r#"pdl.pattern @probe : benefit(1) {
+      %all = pdl.operands
+      %op = pdl.operation "t.op"(%all : !pdl.range<value>)
+      %one = pdl.attribute = 1
+      %second = pdl.apply_native_constraint "element"(%all, %one : !pdl.range<value>, !pdl.attribute) : !pdl.value
+      pdl.apply_native_constraint "isRemovable"(%second : !pdl.value)
+      pdl.apply_native_constraint "isUnused"(%second : !pdl.value) {isNegated = true}
+      pdl.rewrite %op {
+        %name = pdl.attribute = "value"
+        %value = pdl.apply_native_rewrite "attribute"(%second, %name : !pdl.value, !pdl.attribute) : !pdl.attribute
+        %count = pdl.apply_native_rewrite "count"(%all : !pdl.range<value>) : !pdl.attribute
+        %head = pdl.apply_native_rewrite "take"(%all, %one : !pdl.range<value>, !pdl.attribute) : !pdl.range<value>
+        %tail = pdl.apply_native_rewrite "drop"(%all, %one : !pdl.range<value>, !pdl.attribute) : !pdl.range<value>
+        %types = pdl.apply_native_rewrite "typeOf"(%tail : !pdl.range<value>) : !pdl.range<type>
+        %box = pdl.apply_native_rewrite "parent"(%op : !pdl.operation) : !pdl.operation
+        pdl.apply_native_rewrite "insertBefore"(%box : !pdl.operation)
+        %0 = pdl.operation "t.before"(%head : !pdl.range<value>)
+        pdl.apply_native_rewrite "insertAfter"(%box : !pdl.operation)
+        %1 = pdl.operation "t.after" {"count" = %count, "value" = %value}
+        pdl.apply_native_rewrite "insertAtStart"(%box : !pdl.operation) {region = 1}
+        %2 = pdl.operation "t.start" -> (%types : !pdl.range<type>)
+      }
+    }"#;
+    let module = |before: &str, start: &str, after: &str| {
+        format!(
+            r#"%x = "t.x"() : () -> i8 %c = arith.constant 7 : i16 {before}
+            "t.box"() ({{ "t.op"(%c, %x) : (i16, i8) -> () "t.op"(%x, %c, %x) : (i8, i16, i8) -> () }},
+              {{ {start} "t.end"() : () -> () }}) : () -> () {after}"#
+        )
+    };
+    let after = r#""t.after"() {count = 3 : index, value = 7 : i16} : () -> ()"#;
+    let expected = module(r#""t.before"(%x) : (i8) -> ()"#, r#"%s:2 = "t.start"() : () -> (i16, i8)"#, after);
+    gives(&module("", "", ""), rules, "tryAll(probe)", &expected);
+}
