@@ -4,7 +4,7 @@ use std::fs;
 use std::num::NonZeroUsize;
 
 use codegen::{Accelerator, Target};
-use strategies::{Gpu, Machine};
+use strategies::{Gpu, Machine, Npu};
 
 /// The caches and cores are this machine's if it is the target, and else typical ones.
 pub(crate) fn describe(target: &Target) -> Machine {
@@ -13,6 +13,10 @@ pub(crate) fn describe(target: &Target) -> Machine {
         vector_registers: target.vector_registers(),
         has_dots: rise::Dot::ALL.map(|dot| dots(target).has(dot)),
         gpu: target.accelerator().and_then(gpu),
+        npu: (target.accelerator() == Some(Accelerator::Npu)).then_some(Npu {
+            buffer_bytes: dpia::npu::Space::Unified.capacity() as usize,
+            cores: dpia::npu::MAX_CORES as usize,
+        }),
         ..Machine::default()
     };
     if *target != Target::host() {

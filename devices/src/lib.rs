@@ -1,8 +1,9 @@
 //! The host's side of a GPU program: it holds the buffers and carries out a [`Plan`](dpia::launch::Plan).
 //!
-//! No driver is linked. Each is loaded when a program is first run.
+//! No driver is linked. Each is loaded when a program is first run. NPU kernels run in a simulator.
 
 pub mod cuda;
+pub mod npu;
 mod plan;
 pub mod vulkan;
 

@@ -16,7 +16,7 @@ use std::collections::{HashMap, HashSet};
 
 use rise::{Facts, FloatMode, Nat, Symbol, Type, Var};
 
-use crate::flat::{Buffer, Expr, Kernel, Stmt, Storage};
+use crate::flat::{Buffer, BufferId, Expr, Kernel, Stmt, Storage};
 use crate::place::Slots;
 use crate::{Comm, Error, Exp, Procedure, Result};
 
@@ -26,6 +26,20 @@ const MAX_COMMANDS: usize = 100_000;
 impl Procedure {
     pub fn flatten(&self, floats: FloatMode) -> Result<Kernel> {
         self.flatten_by(floats, |flattener, scope| flattener.comm(&self.body, scope))
+    }
+
+    /// A kernel with no statements, and the buffers of each argument and constant.
+    pub(crate) fn interface(&self) -> Result<(Kernel, HashMap<Symbol, Vec<BufferId>>)> {
+        let mut buffers = HashMap::new();
+        let kernel = self.flatten_by(FloatMode::default(), |flattener, _| {
+            for (name, variable) in &flattener.variables {
+                if let Variable::Memory { arrays, .. } = variable {
+                    buffers.insert(name.clone(), arrays.iter().map(|array| array.buffer).collect());
+                }
+            }
+            Ok(Vec::new())
+        })?;
+        Ok((kernel, buffers))
     }
 
     /// The kernel whose statements `body` makes, once the interface has its buffers.

@@ -12,6 +12,7 @@ mod fragment;
 pub mod gpu;
 mod interpret;
 pub mod launch;
+pub mod npu;
 mod phrase;
 mod place;
 mod print;

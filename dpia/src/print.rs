@@ -160,6 +160,7 @@ impl Printer {
             Mode::Unrolled => "[unrolled]",
             Mode::Vector => "[vector]",
             Mode::Parallel => "[threads]",
+            Mode::Npu(unit) => &format!("[{}]", unit.name()),
             Mode::Gpu(level) => &format!("[{}]", level.name()),
         };
         format!("{mode} {} < {}", self.name(&over.var.symbol), self.nat(over.extent()))

@@ -11,6 +11,7 @@ mod entry;
 mod expression;
 mod function;
 mod gpu;
+mod hivm;
 mod index;
 mod local;
 mod math;
@@ -35,6 +36,7 @@ use melior::ir::operation::OperationLike;
 
 pub use dot::Dots;
 pub use gpu::emit_gpu;
+pub use hivm::emit_hivm;
 
 const DIALECTS: [&str; 8] = ["func", "affine", "scf", "vector", "memref", "arith", "math", "llvm"];
 

@@ -35,7 +35,9 @@ impl Scope<'_, '_> {
                 }
                 Stmt::Let { name, value } => self.name(name, value),
                 Stmt::For { index, start, end, mode, body } => match mode {
-                    Mode::Sequential | Mode::Unrolled => self.sequential_loop(index, start, end, body),
+                    Mode::Sequential | Mode::Unrolled | Mode::Npu(_) => {
+                        self.sequential_loop(index, start, end, body)
+                    }
                     Mode::Vector => self.vector_loop(index, end, body),
                     Mode::Parallel | Mode::Gpu(_) => self.parallel_loop(index, start, end, body),
                 },

@@ -59,7 +59,7 @@ impl<'k> Place<'k> {
                     Mode::Vector => !self.in_vector && start.is(0) && end.as_constant().is_some(),
                     Mode::Parallel => !self.in_vector && !self.in_parallel,
                     Mode::Sequential | Mode::Unrolled => true,
-                    Mode::Gpu(_) => false,
+                    Mode::Gpu(_) | Mode::Npu(_) => false,
                 };
                 ensure(is_legal, || format!("the loop over `{index}` cannot be {mode:?} here"))?;
                 let mut inner = self.clone();

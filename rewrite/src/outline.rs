@@ -113,6 +113,7 @@ impl Item {
                     Mode::Unrolled => " unrolled".into(),
                     Mode::Vector => " vectorised".into(),
                     Mode::Parallel => " parallel".into(),
+                    Mode::Npu(unit) => format!(" {}", unit.name()),
                     Mode::Gpu(level) => format!(" {}", level.name()),
                 };
                 let kind = if matches!(self.kind, Kind::Map(_)) { "for" } else { "fold" };

@@ -45,7 +45,7 @@ pub use loops::{Fold, Loop, Nest};
 pub use module::Module;
 pub use nat::{Atom, Facts, Nat, NatOp, Summand};
 pub use op::Op;
-pub use prim::{AddressSpace, Grouping, Laws, Mode, Prim, Reuse, Schedule, Tail};
+pub use prim::{AddressSpace, Grouping, Laws, Mode, Prim, Reuse, Schedule, Tail, Unit};
 pub use program::{Condition, FloatMode, Program, Relation, Sizes};
 pub use rules::{Declaration, RuleDef, StrategyDef, StrategyExpr, StrategyForm};
 pub use scalar::Scalar;

@@ -99,6 +99,22 @@ pub enum Mode {
     Vector,
     Parallel,
     Gpu(Level),
+    /// All iterations at once, as an axis of an NPU's tiles. Elsewhere they run in order.
+    Npu(Unit),
+}
+
+/// A part of an NPU's core that computes on whole tiles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unit {
+    Vector,
+    Matrix,
+}
+
+impl Unit {
+    /// Its name as a schedule.
+    pub fn name(self) -> &'static str {
+        ["tile", "matrix"][self as usize]
+    }
 }
 
 /// What becomes of the last tile of a split loop, which may overhang.
@@ -150,9 +166,9 @@ pub enum Reuse {
 }
 
 impl Mode {
-    /// Whether each iteration ends before the next begins.
+    /// Whether each iteration may rely on having seen the one before end.
     pub fn is_in_order(self) -> bool {
-        matches!(self, Mode::Sequential | Mode::Unrolled)
+        matches!(self, Mode::Sequential | Mode::Unrolled | Mode::Npu(_))
     }
 
     pub fn level(self) -> Option<Level> {

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use rise::{FloatMode, Op, Prim, Program, Sizes, Tensor, Tolerance};
 use risec::data::{self, literal};
-use risec::{Argument, Result, Signature};
+use risec::{Accelerator, Argument, Emit, Executable, Result, Signature};
 
-use super::entry::EntryOptions;
+use super::entry::{Entry, EntryOptions};
 use super::inputs::{InputOptions, Missing};
 use super::output::{self, say};
 
@@ -25,6 +25,9 @@ pub struct Run {
     /// Use the interpreter instead of native code
     #[arg(long)]
     interpret: bool,
+    /// Run the hivm operations of --target npu in a simulator
+    #[arg(long, conflicts_with = "interpret")]
+    simulate: bool,
     /// Check the outputs against the interpreter's
     #[arg(long, conflicts_with = "interpret")]
     verify: bool,
@@ -38,6 +41,7 @@ impl Run {
         let missing = if self.random { Missing::Draw } else { Missing::Refuse };
         let (sizes, inputs) = self.inputs.bind(&entry, missing)?;
         let outputs = match (self.interpret, self.entry.asks_for_rewriting()) {
+            (false, _) if self.simulate => simulator(&entry, &sizes)?.call(&sizes, &inputs)?,
             (false, _) => entry.executable(&sizes)?.call(&sizes, &inputs)?,
             (true, false) => program.interpret(&sizes, &inputs)?,
             (true, true) => entry.compile(&sizes)?.program().interpret(&Sizes::new(), &inputs)?,
@@ -73,6 +77,14 @@ impl Run {
         }
         output::write_files(&files)
     }
+}
+
+fn simulator(entry: &Entry, sizes: &Sizes) -> Result<Executable> {
+    if entry.target().accelerator() != Some(Accelerator::Npu) {
+        return Err("--simulate needs --target npu".to_owned().into());
+    }
+    let compilation = entry.compile(sizes)?;
+    compilation.simulate(&String::from_utf8_lossy(&compilation.emit(Emit::Mlir, "kernel")?))
 }
 
 fn verify(program: &Program, expected: &[Tensor], found: &[Tensor], floats: FloatMode) -> Result<()> {

@@ -1,7 +1,7 @@
 //! The last stages for a target that is not a CPU.
 
 use codegen::{Accelerator, Target};
-use devices::{cuda, vulkan};
+use devices::{cuda, npu, vulkan};
 use dpia::gpu::{Kernels, Limits, Mapped};
 use melior::Context;
 
@@ -21,7 +21,7 @@ pub fn device_name(target: &Target) -> Result<Option<String>> {
 
 impl Compilation {
     pub(super) fn emit_for(&self, accelerator: Accelerator, kind: Emit, symbol: &str) -> Result<Vec<u8>> {
-        use Accelerator::{Cuda, Vulkan};
+        use Accelerator::{Cuda, Npu, Vulkan};
         let context = mlir_bridge::context();
         let program = || self.gpu_program(&context);
         Ok(match (accelerator, kind) {
@@ -32,6 +32,7 @@ impl Compilation {
             (Cuda, Emit::SharedLibrary) => program()?.cuda_entries(symbol)?.shared_library()?,
             (Vulkan, Emit::Spirv) => program()?.spirv()?.0,
             (Vulkan, Emit::LaunchDescription) => program()?.spirv()?.1.into(),
+            (Npu, Emit::Mlir) => mlir_bridge::emit_hivm(&self.procedure()?.on_npu()?, symbol).into(),
             _ => return Err(refusal(&self.options.target)),
         })
     }
@@ -48,6 +49,13 @@ impl Compilation {
             Accelerator::Npu => return Err(no_npu()),
         };
         Ok(Executable::new(self.source.clone(), buffers, Code::Device(loaded)))
+    }
+
+    /// Loads an NPU kernel into the simulator: `hivm` as [`Emit::Mlir`] gave it, or an edited copy.
+    pub fn simulate(&self, hivm: &str) -> Result<Executable> {
+        let kernel = self.procedure()?.on_npu()?;
+        let simulator = npu::Simulator::new(hivm, &kernel)?;
+        Ok(Executable::new(self.source.clone(), kernel.buffers, Code::Device(Box::new(simulator))))
     }
 
     fn gpu_program<'c>(&self, context: &'c Context) -> Result<GpuProgram<'c>> {
@@ -88,5 +96,5 @@ pub(super) fn refusal(target: &Target) -> Error {
 }
 
 fn no_npu() -> Error {
-    "there is no NPU runtime: use `build --emit mlir`".to_owned().into()
+    "there is no NPU runtime: use `run --simulate`, or `build --emit mlir`".to_owned().into()
 }

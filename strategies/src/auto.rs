@@ -8,6 +8,7 @@ mod directives;
 mod folds;
 mod gpu;
 mod hints;
+mod npu;
 mod products;
 mod script;
 mod search;
@@ -82,6 +83,10 @@ pub(crate) fn schedule<'a>(
     let mut scheduler = Scheduler { script: &mut script, machine: &settings.machine, taste };
     if let Some(gpu) = settings.machine.gpu {
         scheduler.map_to_gpu(gpu);
+        return script;
+    }
+    if let Some(npu) = settings.machine.npu {
+        scheduler.map_to_npu(npu);
         return script;
     }
     scheduler.unroll_short_loops();

@@ -2,7 +2,7 @@
 
 use rewrite::schedule::Overhang;
 use rewrite::{Context, Rewritten, schedule};
-use rise::{AddressSpace, Dot, Level, Reuse, Term, Var};
+use rise::{AddressSpace, Dot, Level, Reuse, Term, Unit, Var};
 
 use crate::Machine;
 use crate::plan::Arguments;
@@ -66,6 +66,16 @@ pub(crate) static DIRECTIVES: &[Directive] = &[
     Directive { name: "bind", params: &[Loop, Word(&["grid", "workgroup", "warp", "thread"])], rule: bind },
     Directive { name: "storeIn", params: &[Stage, Word(&["global", "local", "private"])], rule: store_in },
     Directive { name: "pipeline", params: &[Stage], rule: |c| c.on_name(schedule::pipeline) },
+    Directive {
+        name: "onVectorUnit",
+        params: &[Loop],
+        rule: |c| schedule::on_unit(c.term, c.name(0), Unit::Vector, c.context),
+    },
+    Directive {
+        name: "onMatrixUnit",
+        params: &[Loop],
+        rule: |c| schedule::on_unit(c.term, c.name(0), Unit::Matrix, c.context),
+    },
     Directive { name: "rfactor", params: &[Loop], rule: |c| c.on_name(schedule::rfactor) },
     Directive {
         name: "selectByLane",

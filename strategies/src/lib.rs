@@ -22,7 +22,7 @@ use rewrite::{Context, Rule};
 use rise::{Diagnostic, FloatMode, Module, Program, Sizes, StrategyExpr, StrategyForm, Var};
 
 use elevate::Stop;
-pub use machine::{Gpu, Machine};
+pub use machine::{Gpu, Machine, Npu};
 use resolve::Resolver;
 pub use resolve::calculate;
 use run::Runner;

@@ -14,6 +14,16 @@ pub struct Machine {
     pub cores: usize,
     /// The GPU that runs the kernel instead, if one does.
     pub gpu: Option<Gpu>,
+    /// Likewise.
+    pub npu: Option<Npu>,
+}
+
+/// An NPU, as far as schedules depend on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Npu {
+    /// The unified buffer of one core.
+    pub buffer_bytes: usize,
+    pub cores: usize,
 }
 
 /// A GPU, as far as schedules depend on it.
@@ -33,6 +43,7 @@ impl Default for Machine {
             caches: [32 << 10, 256 << 10, 16 << 20],
             cores: 8,
             gpu: None,
+            npu: None,
         }
     }
 }

@@ -118,7 +118,7 @@ pub fn mock_driver(sandbox: &Sandbox, llvm_ir: &str) {
     sandbox
         .run(Command::new(llc).args(["-O1", "-relocation-model=pic", "-filetype=obj", "kernels.ll"]))
         .prints(&[]);
-    sandbox.shell("cc -shared -Wl,-Bsymbolic kernels.o libcuda.so.1 -lm -o kernels.so").prints(&[]);
+    sandbox.shell("cc -shared -Wl,-Bsymbolic,-z,defs kernels.o libcuda.so.1 -lm -o kernels.so").prints(&[]);
 }
 
 fn on_vulkan(table: &str, n: usize) -> devices::Result<Vec<i32>> {

@@ -2,8 +2,11 @@
 
 use inkwell::OptimizationLevel;
 use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::intrinsics::Intrinsic;
+use inkwell::module::Linkage;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, TargetMachine, TargetTriple};
+use inkwell::values::BasicMetadataValueEnum;
 use melior::Context;
 use melior::ir::attribute::TypeAttribute;
 use melior::ir::operation::{
@@ -25,15 +28,25 @@ const PTX_VERSION: &str = "+ptx78";
 const ALIGNMENT: u32 = 32;
 const LOCAL_ADDRESS_SPACE: u16 = 3;
 
+/// The NVVM conversion calls libdevice even for what is one instruction. Each such routine, and its intrinsic.
+const ROUTINES: [(&str, &str); 7] = [
+    ("abs", "llvm.abs"),
+    ("fabs", "llvm.fabs"),
+    ("floor", "llvm.floor"),
+    ("rint", "llvm.roundeven"),
+    ("sqrt", "llvm.sqrt"),
+    ("copysign", "llvm.copysign"),
+    ("fma", "llvm.fma"),
+];
+
 const PREPARE: &[Pass] = &[("lower-affine", sys::mlirRegisterConversionLowerAffinePass)];
 const LOWER: &[Pass] = &[
-    // The NVVM conversion would call libdevice for these.
-    ("convert-math-to-llvm", sys::mlirRegisterConversionConvertMathToLLVMPass),
     ("convert-scf-to-cf", sys::mlirRegisterConversionSCFToControlFlowPass),
     (
         "gpu.module(convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv=true})",
         sys::mlirRegisterConversionConvertGpuOpsToNVVMOps,
     ),
+    ("convert-math-to-llvm", sys::mlirRegisterConversionConvertMathToLLVMPass),
     ("reconcile-unrealized-casts", sys::mlirRegisterConversionReconcileUnrealizedCastsPass),
 ];
 
@@ -66,6 +79,7 @@ impl Ptx {
         for (shape, unshared) in shapes.iter().zip(&unshared) {
             annotate(&kernels, shape, unshared)?;
         }
+        define_routines(&kernels)?;
         generate(&kernels)
     }
 }
@@ -125,6 +139,30 @@ fn annotate(module: &inkwell::module::Module, shape: &Shape, unshared: &[bool]) 
             if is_unshared {
                 kernel.add_attribute(AttributeLoc::Param(position), known("noalias", 0));
             }
+        }
+    }
+    Ok(())
+}
+
+fn define_routines(module: &inkwell::module::Module) -> Result<(), Error> {
+    let context = module.get_context();
+    for (name, intrinsic) in ROUTINES {
+        for routine in
+            ["", "f"].into_iter().filter_map(|suffix| module.get_function(&format!("__nv_{name}{suffix}")))
+        {
+            let operands = routine.get_params();
+            let declared = Intrinsic::find(intrinsic)
+                .and_then(|it| it.get_declaration(module, &[operands[0].get_type()]));
+            let callee = declared.ok_or_else(|| Error::llvm(format!("there is no {intrinsic}")))?;
+            // The least integer is its own magnitude, and not poison.
+            let flag = operands[0].is_int_value().then(|| context.bool_type().const_zero().into());
+            let arguments: Vec<BasicMetadataValueEnum> =
+                operands.iter().map(|&it| it.into()).chain(flag).collect();
+            let builder = context.create_builder();
+            builder.position_at_end(context.append_basic_block(routine, ""));
+            let call = builder.build_call(callee, &arguments, "")?;
+            builder.build_return(Some(&call.try_as_basic_value().unwrap_basic()))?;
+            routine.set_linkage(Linkage::Internal);
         }
     }
     Ok(())

@@ -62,7 +62,7 @@ impl Flattener {
             {
                 self.narrowed(over, Mode::Parallel, whole, body, scope)
             }
-            Mode::Parallel | Mode::Gpu(_) | Mode::Sequential => {
+            Mode::Parallel | Mode::Gpu(_) | Mode::Npu(_) | Mode::Sequential => {
                 self.narrowed(over, Mode::Sequential, whole, body, scope)
             }
         }

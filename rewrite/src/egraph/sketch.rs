@@ -77,6 +77,7 @@ pub(super) fn spelling(prim: &Prim) -> (String, Vec<Nat>) {
         Prim::Map(Some(Mode::Parallel)) => "mapPar",
         Prim::Map(Some(Mode::Vector)) => "mapVec",
         Prim::Map(Some(Mode::Unrolled)) => "mapUnroll",
+        Prim::Map(Some(Mode::Npu(_))) => "mapTile",
         Prim::Map(Some(Mode::Gpu(level))) => level.map_name(),
         Prim::Reduce(Grouping::Left) => "reduceSeq",
         Prim::Scan(Grouping::Left) => "scanSeq",

@@ -113,6 +113,7 @@ pub(super) fn adjective(mode: Mode) -> &'static str {
         Mode::Unrolled => "unrolled",
         Mode::Vector => "vectorised",
         Mode::Parallel => "parallel",
+        Mode::Npu(unit) => ["on the vector unit", "on the matrix unit"][unit as usize],
         Mode::Gpu(level) => ["grid-level", "workgroup-level", "warp-level", "thread-level"][level as usize],
     }
 }

@@ -7,7 +7,7 @@ use super::{Checked, Checker, Goal, Ty};
 use crate::checked::{Code, Primitive};
 use crate::need::{Need, Test};
 use crate::syntax::{Expr, Form};
-use crate::{Diagnostic, Grouping, Layout, Level, Mode, Nat, Prim, Schedule, Span, Step, Tail, limits};
+use crate::{Diagnostic, Grouping, Layout, Level, Mode, Nat, Prim, Schedule, Span, Step, Tail, Unit, limits};
 
 pub fn usage(name: &str, span: &Span) -> Diagnostic {
     let arguments = match name {
@@ -150,10 +150,12 @@ fn schedule(expr: &Expr) -> Checked<Schedule> {
         Some("par") => Mode::Parallel,
         Some("unroll") => Mode::Unrolled,
         Some("vec") => Mode::Vector,
+        Some("tile") => Mode::Npu(Unit::Vector),
+        Some("matrix") => Mode::Npu(Unit::Matrix),
         Some(name) if let Some(level) = Level::named(name) => Mode::Gpu(level),
         _ => {
-            let message = "expected a schedule: `seq`, `par`, `unroll`, `vec`, `grid`, `workgroup`, `warp` or `thread`, \
-                or `peel(...)` of one";
+            let message = "expected a schedule: `seq`, `par`, `unroll`, `vec`, `grid`, `workgroup`, `warp`, `thread`, \
+                `tile` or `matrix`, or `peel(...)` of one";
             return Err(Diagnostic::new(message).at(&expr.span));
         }
     };

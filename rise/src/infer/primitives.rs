@@ -24,7 +24,7 @@ pub enum Builtin {
     Space(AddressSpace),
 }
 
-const FUNCTIONS: &str = "map mapSeq mapPar mapVec mapUnroll generate reduce reduceSeq scan scanSeq iterate \
+const FUNCTIONS: &str = "map mapSeq mapPar mapVec mapUnroll mapTile generate reduce reduceSeq scan scanSeq iterate \
     while reduceByIndex zip unzip fst snd split join transpose reverse take drop concat slide padClamp \
     padConst cast bitcast clampIdx fromIndex toMem toMemIn asVector asScalar vectorFromScalar \
     circularBuffer rotateValues stream prefetch associative associativeCommutative";
@@ -126,6 +126,7 @@ impl Checker<'_> {
                     "mapPar" => Some(Mode::Parallel),
                     "mapVec" => Some(Mode::Vector),
                     "mapUnroll" => Some(Mode::Unrolled),
+                    "mapTile" => Some(Mode::Npu(crate::Unit::Vector)),
                     _ => Level::ALL.into_iter().find(|level| level.map_name() == name).map(Mode::Gpu),
                 };
                 (core(Prim::Map(mode)), vec![function(&[&t], &s), xs], array(&n, &s))

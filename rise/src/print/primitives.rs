@@ -48,6 +48,7 @@ pub fn spelling(prim: &Prim, size: &impl Fn(&Nat) -> String) -> (String, Vec<Str
         Prim::Map(Some(Mode::Parallel)) => ("mapPar", &[]),
         Prim::Map(Some(Mode::Vector)) => ("mapVec", &[]),
         Prim::Map(Some(Mode::Unrolled)) => ("mapUnroll", &[]),
+        Prim::Map(Some(Mode::Npu(_))) => ("mapTile", &[]),
         Prim::Map(Some(Mode::Gpu(level))) => (level.map_name(), &[]),
         Prim::Fst => ("fst", &[]),
         Prim::Snd => ("snd", &[]),
@@ -94,6 +95,7 @@ fn schedule(schedule: &Schedule) -> String {
         Mode::Unrolled => "unroll",
         Mode::Vector => "vec",
         Mode::Gpu(level) => level.name(),
+        Mode::Npu(unit) => unit.name(),
     };
     if schedule.tail == Tail::Peel { format!("peel({mode})") } else { mode.into() }
 }

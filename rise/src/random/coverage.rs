@@ -70,7 +70,7 @@ macro_rules! kinds {
 kinds! { Prim:
     Op(_), If, Let, Apply, Pair, Fst, Snd, Array, Table(_), Index, Update, ClampIdx(_),
     Map(None), Map(Some(Mode::Sequential)), Map(Some(Mode::Unrolled)), Map(Some(Mode::Vector)),
-    Map(Some(Mode::Parallel | Mode::Gpu(_))), Generate(_), Reduce(Grouping::Free), Reduce(Grouping::Left),
+    Map(Some(Mode::Parallel | Mode::Gpu(_) | Mode::Npu(_))), Generate(_), Reduce(Grouping::Free), Reduce(Grouping::Left),
     Scan(Grouping::Free), Scan(Grouping::Left), Iterate(_), While, ReduceByIndex,
     Combine(Laws::Associative), Combine(Laws::AssociativeCommutative),
     Zip, Unzip, Split(_), Join, Transpose, Reverse, Take(_), Drop(_), Concat, Slide { .. },
@@ -84,6 +84,6 @@ kinds! { Op:
     Add, Sub, Mul, Div, Rem, Min, Max, Neg, Abs, Floor, Round, Sqrt, Exp, Log, Pow, Tanh, Erf, Sin, Cos,
     BitAnd, BitOr, BitXor, Shl, Shr, Not, Eq, Ne, Lt, Le, Gt, Ge, Cast(_), Bitcast(_), Dot(_),
 }
-kinds! { Mode: Sequential, Unrolled, Vector, Parallel | Gpu(_) }
+kinds! { Mode: Sequential, Unrolled, Vector, Parallel | Gpu(_) | Npu(_) }
 kinds! { Tail: Mask, Peel }
 kinds! { Step: Permute(_), Merge { .. }, Overlap { .. }, Split { .. } }

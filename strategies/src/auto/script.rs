@@ -56,6 +56,10 @@ impl<'a> Script<'a> {
         &self.state.term
     }
 
+    pub fn context(&self) -> &'a Context {
+        self.context
+    }
+
     pub fn profile(&self) -> Profile {
         Profile::of(self.term(), self.context)
     }

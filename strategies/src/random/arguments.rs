@@ -136,6 +136,7 @@ impl<'a> Scene<'a> {
 /// Reordering opens the way for much else, and the rarely possible is tried more often.
 fn weight(call: &Call, on_gpu: bool) -> u32 {
     match call.name {
+        _ if call.is_for_npu() => 0,
         _ if call.is_for_gpu() => 10 * u32::from(on_gpu),
         "reorder" => 6,
         "cacheWrite" | "tileSteps" | "registerTile" | "computeAt" | "circularBuffer" => 4,

@@ -36,6 +36,10 @@ pub(super) static CALLS: LazyLock<Vec<Call>> = LazyLock::new(|| {
 });
 
 impl Call {
+    pub fn is_for_npu(&self) -> bool {
+        self.name.ends_with("Unit")
+    }
+
     pub fn is_for_gpu(&self) -> bool {
         ["bind", "storeIn", "pipeline", "gpuTile", "gpuReduce", "cooperate", "cacheInLocal"]
             .contains(&self.name)
@@ -44,7 +48,7 @@ impl Call {
 
 /// Each form that [`super::Case::schedule`] draws for a CPU, such as `split(LOOP, NUMBER, peel)`.
 pub fn forms() -> impl Iterator<Item = &'static str> {
-    CALLS.iter().filter(|call| !call.is_for_gpu()).map(|call| call.usage.as_str())
+    CALLS.iter().filter(|call| !call.is_for_gpu() && !call.is_for_npu()).map(|call| call.usage.as_str())
 }
 
 /// Parameters have no declared kind, so this finds the mix of names and numbers that resolves. A

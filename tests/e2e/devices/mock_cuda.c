@@ -213,3 +213,11 @@ void mock_multiply_add(operands *own, int left_by_columns, int right_by_columns)
             own->sum[at - first] += widened(left[at / SIDE * SIDE + k]) * widened(right[k * SIDE + at % SIDE]);
     pause_at(AT_WARP_BARRIER);
 }
+
+/* LLVM calls this to round to `bf16`, and libgcc before 13 lacks it. The result travels as an `f16` does. */
+_Float16 __truncsfbf2(float value) {
+    union { float value; uint32_t bits; } wide = {value};
+    union { uint16_t bits; _Float16 value; } narrow = {(wide.bits + 0x7fff + (wide.bits >> 16 & 1)) >> 16};
+    if (value != value) narrow.bits = 0x7fc0;
+    return narrow.value;
+}

@@ -165,18 +165,23 @@ impl Kernel<'_> {
             "arith.maxnumf" => self.glsl(Glsl::NMax, operands),
             "math.absf" => self.glsl(Glsl::FAbs, operands),
             "math.floor" => self.glsl(Glsl::Floor, operands),
-            "math.roundeven" => self.glsl(Glsl::RoundEven, operands),
+            // Mesa drops the sign of an `f64` that rounds to zero.
+            "math.roundeven" => {
+                let whole = self.glsl(Glsl::RoundEven, operands);
+                self.copy_sign(whole, x)
+            }
             "math.sqrt" => self.glsl(Glsl::Sqrt, operands),
             "math.fma" => self.glsl(Glsl::Fma, operands),
-            "math.copysign" => {
-                let (sign, [x, y]) = (1 << (ty.bits() - 1), [x, y].map(|it| self.bits(it)));
-                let (magnitude, sign) =
-                    (self.with(Op::BitwiseAnd, x, !sign), self.with(Op::BitwiseAnd, y, sign));
-                let joined = self.binary(Op::BitwiseOr, magnitude, sign);
-                self.convert(Op::Bitcast, joined, ty)
-            }
+            "math.copysign" => self.copy_sign(x, y),
             _ => return None,
         })
+    }
+
+    fn copy_sign(&mut self, x: Value, y: Value) -> Value {
+        let (ty, sign, [x, y]) = (x.ty, 1 << (x.ty.bits() - 1), [x, y].map(|it| self.bits(it)));
+        let (magnitude, sign) = (self.with(Op::BitwiseAnd, x, !sign), self.with(Op::BitwiseAnd, y, sign));
+        let joined = self.binary(Op::BitwiseOr, magnitude, sign);
+        self.convert(Op::Bitcast, joined, ty)
     }
 
     /// IEEE's minimum or maximum. `join` combines the bits of equal operands, which settles a zero's sign.
