@@ -3,6 +3,7 @@
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 RISEC := $(TARGET)/release/risec
 LINT_VENV := $(TARGET)/venv/lint
+XDSL_VENV := $(TARGET)/venv/xdsl
 RACE_VENV := $(TARGET)/venv/race
 POLYBENCH := benches/polybench/polybench.py
 MATMUL := examples/matmul.rise
@@ -22,6 +23,7 @@ demo: build
 	done
 
 test: setup tools check-python check-polybench
+	@scripts/setup.sh venv $(XDSL_VENV) scripts/xdsl-requirements.txt
 	cargo fmt --all --check
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
 	cargo test --release --locked --workspace

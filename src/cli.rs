@@ -17,6 +17,7 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
+use mlir_exchange::dialect;
 use risec::{Error, Result};
 use strategies::Strategy;
 
@@ -47,6 +48,12 @@ enum Command {
     Import(import::Import),
     /// Rewrite MLIR by a strategy, or optimise its functions
     Opt(opt::Opt),
+    /// Print the definition of MLIR's rise dialect, in IRDL
+    Dialect {
+        /// Print the weaker form that mlir-translate --irdl-to-cpp accepts
+        #[arg(long)]
+        for_cpp: bool,
+    },
 }
 
 /// Why a command failed, which decides the exit status.
@@ -84,6 +91,10 @@ impl Command {
             Command::Equiv(equiv) => equiv.execute()?,
             Command::Import(import) => import.execute()?,
             Command::Opt(opt) => opt.execute()?,
+            Command::Dialect { for_cpp } => {
+                let text = if for_cpp { dialect::definition_for_cpp() } else { dialect::definition() };
+                output::print(|out| out.write_all(text.as_bytes()))?;
+            }
         }
         Ok(())
     }
@@ -100,10 +111,6 @@ fn check(file: &Path) -> Result<()> {
         Strategy::resolve(&strategy.name, &module)?;
     }
     Ok(())
-}
-
-fn unsupported(what: &str) -> Error {
-    format!("{what} is not supported yet").into()
 }
 
 impl Failure {

@@ -36,6 +36,10 @@ pub enum Emit {
     Strategy,
     Dpia,
     Mlir,
+    /// The program as written, on tensors in `linalg` and `scf`.
+    MlirLinalg,
+    /// The program after the strategy, in the `rise` dialect.
+    MlirRise,
     /// Optimised LLVM IR.
     Llvm,
     Assembly,
@@ -110,17 +114,28 @@ impl Compilation {
             }
             Emit::Mlir => {
                 let context = mlir_bridge::context();
-                text(
-                    mlir_bridge::emit(&context, &self.kernel()?, symbol, self.features())?
-                        .as_operation()
-                        .to_string(),
-                )
+                let module = self.standalone(&context, symbol)?;
+                mlir_exchange::export::describe(&module, symbol, &self.source);
+                text(module.as_operation().to_string())
             }
+            Emit::MlirLinalg => {
+                text(mlir_exchange::export::linalg(&self.source, symbol, self.options.floats)?)
+            }
+            Emit::MlirRise => text(mlir_exchange::dialect::write(self.program(), symbol)?),
             Emit::Llvm => text(compiled()?.llvm_ir()),
             Emit::Assembly => text(compiled()?.assembly()?),
             Emit::Object => Ok(compiled()?.object()?),
             Emit::SharedLibrary => Ok(compiled()?.shared_library()?),
         }
+    }
+
+    /// The kernel as a module for another compiler's pipeline.
+    pub fn standalone<'c>(
+        &self,
+        context: &'c melior::Context,
+        symbol: &str,
+    ) -> Result<melior::ir::Module<'c>> {
+        Ok(mlir_bridge::emit_standalone(context, &self.kernel()?, symbol, self.features())?)
     }
 
     /// The C header for an object or a shared library.

@@ -107,7 +107,7 @@ fn heap_bytes(scope: &Scope, id: BufferId) -> Value {
     if !is_per_thread(buffer) {
         return scope.nat(&bytes(buffer));
     }
-    let (slice, threads) = (slice_bytes(scope, id), scope.unit.ask_openmp(b, "omp_get_max_threads"));
+    let (slice, threads) = (slice_bytes(scope, id), scope.unit.threads(b));
     let (total, fits) = conditions::multiply(b, slice, threads);
     b.select(b.all([fits, b.test(slice, Compare::Ge, 0)]), total, b.i64(i64::MAX))
 }

@@ -16,6 +16,8 @@ pub struct Unit<'a, 'c> {
     pub kernel: &'a Kernel,
     pub symbol: &'a str,
     pub features: Features,
+    /// Whether the module must do without the OpenMP runtime.
+    pub is_standalone: bool,
     pub module: Module<'c>,
     context: &'c Context,
     /// The constants and external functions that the module already has.
@@ -27,7 +29,7 @@ impl<'a, 'c> Unit<'a, 'c> {
     pub fn new(context: &'c Context, kernel: &'a Kernel, symbol: &'a str, features: Features) -> Self {
         let module = Module::new(Location::unknown(context));
         let (declared, parallel_loops) = Default::default();
-        Self { kernel, symbol, features, module, context, declared, parallel_loops }
+        Self { kernel, symbol, features, is_standalone: false, module, context, declared, parallel_loops }
     }
 
     /// Adds a function, which is private unless it has the kernel's name. `body` returns its result.
@@ -50,6 +52,12 @@ impl<'a, 'c> Unit<'a, 'c> {
     /// A name for the body of one more parallel loop. The dot keeps it apart from every C identifier.
     pub fn parallel_body_name(&self) -> String {
         format!("{}.parallel{}", self.symbol, self.parallel_loops.replace(self.parallel_loops.get() + 1))
+    }
+
+    /// How many tasks of a parallel loop may run at once.
+    pub fn threads(&self, b: &Builder) -> Value {
+        const STANDALONE_TASKS: i64 = 64;
+        if self.is_standalone { b.i64(STANDALONE_TASKS) } else { self.ask_openmp(b, "omp_get_max_threads") }
     }
 
     /// Calls an OpenMP routine that takes nothing and returns a count, which is widened to `i64`.

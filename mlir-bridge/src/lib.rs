@@ -47,11 +47,27 @@ pub fn emit<'c>(
     symbol: &str,
     features: Features,
 ) -> Result<Module<'c>, Error> {
-    validate::kernel(kernel).map_err(Error::Malformed)?;
+    define(context, function::Unit::new(context, kernel, symbol, features))
+}
+
+/// Like [`emit`], for another compiler's pipeline, which may have no OpenMP runtime. A parallel loop has a fixed
+/// number of tasks, each with scratch memory of its own.
+pub fn emit_standalone<'c>(
+    context: &'c Context,
+    kernel: &Kernel,
+    symbol: &str,
+    features: Features,
+) -> Result<Module<'c>, Error> {
+    let mut unit = function::Unit::new(context, kernel, symbol, features);
+    unit.is_standalone = true;
+    define(context, unit)
+}
+
+fn define<'c>(context: &'c Context, unit: function::Unit<'_, 'c>) -> Result<Module<'c>, Error> {
+    validate::kernel(unit.kernel).map_err(Error::Malformed)?;
     for dialect in DIALECTS {
         context.get_or_load_dialect(dialect);
     }
-    let unit = function::Unit::new(context, kernel, symbol, features);
     entry::define(&unit);
     verify(context, &unit.module)?;
     Ok(unit.module)

@@ -36,9 +36,9 @@ impl Scope<'_, '_> {
             body: body.into(),
         }];
         let name = self.unit.parallel_body_name();
-        let arguments = |from: Value, to: Value| -> Vec<Value> {
+        let arguments = |task: Value, from: Value, to: Value| -> Vec<Value> {
             let variables = variables.iter().map(|name| self.variables[name].value);
-            buffers.iter().map(|&buffer| self.pass(buffer)).chain(variables).chain([from, to]).collect()
+            buffers.iter().map(|&buffer| self.pass(buffer, task)).chain(variables).chain([from, to]).collect()
         };
         let parameters = buffers.iter().map(|&buffer| self.unit.parameter_type(buffer));
         let parameters = parameters.chain(variables.iter().map(|name| self.variables[name].value.ty));
@@ -51,7 +51,7 @@ impl Scope<'_, '_> {
             scope.function_body(&task);
             None
         });
-        let run = |from, to| drop(b.call(&name, &arguments(from, to), &[]));
+        let run = |task, from, to| drop(b.call(&name, &arguments(task, from, to), &[]));
         b.when(b.compare(self.nat(start), Compare::Lt, self.nat(end)), || {
             // The estimate only chooses between ways to the same result, so it need not be exact.
             let is_open = Cell::new((end - start).as_constant().is_none());
@@ -59,9 +59,9 @@ impl Scope<'_, '_> {
             let work = self
                 .work(body, &float, &is_open)
                 .map(|each| b.binary("arith.mulf", float(&(end - start)), each));
-            let alone = || run(self.nat(start), self.nat(end));
+            let alone = || run(b.i64(0), self.nat(start), self.nat(end));
             let shared = || {
-                let threads = self.unit.ask_openmp(b, "omp_get_max_threads");
+                let threads = self.unit.threads(b);
                 let in_tasks = || self.in_tasks(self.nat(start), self.nat(end), work, threads, &run);
                 b.branch(b.test(threads, Compare::Ge, 2), in_tasks, alone);
             };
@@ -82,14 +82,14 @@ impl Scope<'_, '_> {
         end: Value,
         work: Option<Value>,
         threads: Value,
-        run: &dyn Fn(Value, Value),
+        run: &dyn Fn(Value, Value, Value),
     ) {
         let b = self.b;
         let count = b.binary("arith.subi", end, start);
         let share = |parts| {
             b.immediate("arith.addi", b.binary("arith.divui", b.immediate("arith.subi", count, 1), parts), 1)
         };
-        let most = b.float(F64, TASKS_PER_THREAD);
+        let most = b.float(F64, if self.unit.is_standalone { 1.0 } else { TASKS_PER_THREAD });
         let each = work.map_or(most, |work| {
             let all =
                 b.binary("arith.mulf", b.convert("arith.sitofp", threads, F64), b.float(F64, TASK_WORK));
@@ -101,6 +101,7 @@ impl Scope<'_, '_> {
             let done = b.binary("arith.muli", b.to_i64(counter), length);
             let from = b.binary("arith.addi", start, done);
             run(
+                b.to_i64(counter),
                 from,
                 b.binary(
                     "arith.addi",
@@ -170,13 +171,14 @@ impl Scope<'_, '_> {
     }
 
     /// A buffer under its parameter type. Of a per-thread buffer, it is the running thread's slice.
-    fn pass(&self, buffer: BufferId) -> Value {
+    fn pass(&self, buffer: BufferId, task: Value) -> Value {
         let (b, value, ty) = (self.b, self.buffers[&buffer], self.unit.parameter_type(buffer));
         if let Some(local) = self.locals.get(&buffer) {
             local.escape();
         }
         if is_per_thread(&self.unit.kernel.buffers[buffer]) {
-            let thread = self.unit.ask_openmp(b, "omp_get_thread_num");
+            let thread =
+                if self.unit.is_standalone { task } else { self.unit.ask_openmp(b, "omp_get_thread_num") };
             b.view(value, b.to_index(b.binary("arith.muli", thread, slice_bytes(self, buffer))), ty)
         } else if value.ty == ty {
             value

@@ -11,6 +11,7 @@ use crate::elaborate::parameter_types;
 use crate::syntax::Number;
 use crate::{Nat, Node, Op, Prim, Program, Scalar, ScalarType, Table, Term, Type};
 use names::Names;
+pub use names::identifier;
 
 const WIDTH: usize = 100;
 const INDENT: isize = 2;
@@ -48,7 +49,7 @@ impl fmt::Display for Program {
             writeln!(f, "def {name} = fromBase64({}, {:?}, \"{data}\")\n", table.element(), table.shape())?;
             printer.tables.push((table, name));
         }
-        let mut signature = text(format!("def {}{sizes}", names::identifier(&self.name)))
+        let mut signature = text(format!("def {}{sizes}", identifier(&self.name)))
             .append(params)
             .append(format!(": {}", printer.ty(self.body.ty())));
         if !self.conditions.is_empty() {
@@ -74,6 +75,24 @@ impl fmt::Display for Term {
         let mut printer = Printer::default();
         printer.names.declare_free_in(self);
         printer.term(self, Level::Open).render_fmt(WIDTH, f)
+    }
+}
+
+impl Program {
+    /// How the printed program spells each of its sizes and parameters.
+    pub fn names(&self) -> impl Fn(&crate::Symbol) -> String + use<> {
+        let mut names = Names::default();
+        for symbol in self.sizes.iter().chain(self.params.iter().map(|param| &param.symbol)) {
+            names.declare_free(symbol);
+        }
+        move |symbol| names.of(symbol)
+    }
+}
+
+impl Prim {
+    /// The name of a primitive that is written as a call, and the leading arguments that are part of it.
+    pub fn spelling(&self, size: &impl Fn(&Nat) -> String) -> (String, Vec<String>) {
+        primitives::spelling(self, size)
     }
 }
 

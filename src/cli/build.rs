@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use risec::{Accelerator, Emit, Result, c};
 
-use super::entry::EntryOptions;
-use super::{output, unsupported};
+use super::entry::{Entry, EntryOptions};
+use super::output;
 
 #[derive(clap::Args)]
 pub struct Build {
@@ -34,8 +34,12 @@ pub enum Kind {
     Strategy,
     /// Its imperative form (.dpia)
     Dpia,
-    /// MLIR (.mlir)
+    /// The scheduled loops in MLIR (.mlir)
     Mlir,
+    /// The unscheduled program on tensors, in MLIR's linalg and scf dialects
+    MlirLinalg,
+    /// The program in MLIR's rise dialect: as written, or after the strategy if one is given
+    MlirRise,
     /// Optimised LLVM IR (.ll)
     Llvm,
     /// Assembly language (.s)
@@ -48,10 +52,6 @@ pub enum Kind {
     Ptx,
     /// Vulkan kernels, with a launch description in JSON (.spv)
     Spirv,
-    #[value(hide = true)]
-    MlirRise,
-    #[value(hide = true)]
-    MlirLinalg,
 }
 
 impl Build {
@@ -74,12 +74,22 @@ impl Build {
     }
 
     pub fn execute(&self, kind: Kind) -> Result<()> {
-        let emit = kind.emit().ok_or_else(|| unsupported(&format!("`--emit {}`", kind.name())))?;
         let mut entry = self.entry.load()?;
         entry.default_to(kind.accelerator().map(Into::into));
         let symbol = self.symbol.clone().unwrap_or_else(|| c::default_symbol(&entry.program.name));
-        let compilation = entry.compile(&entry.sizes)?;
-        let bytes = compilation.emit(emit, &symbol)?;
+        // The file, and the extension and contents of one that goes beside it.
+        let (bytes, companion) = match self.unscheduled(kind, &entry)? {
+            Some(text) => (text.into_bytes(), None),
+            None => {
+                let compilation = entry.compile(&entry.sizes)?;
+                let bytes = compilation.emit(kind.emit(), &symbol)?;
+                let companion = match kind {
+                    Kind::Spirv => Some(("json", compilation.emit(Emit::LaunchDescription, &symbol)?)),
+                    _ => kind.is_native().then(|| ("h", compilation.header(&symbol).into_bytes())),
+                };
+                (bytes, companion)
+            }
+        };
         let Some(path) = &self.output else { return output::print(|out| out.write_all(&bytes)) };
 
         let file = output::destination(path).ok().flatten();
@@ -87,13 +97,28 @@ impl Build {
             return Err(format!("writing {} would overwrite the program", path.display()).into());
         }
         let mut files = vec![(path.clone(), bytes)];
-        if kind.is_native() && file.is_some() {
-            files.push((path.with_extension("h"), compilation.header(&symbol).into_bytes()));
-        }
-        if emit == Emit::Spirv && file.is_some() {
-            files.push((path.with_extension("json"), compilation.emit(Emit::LaunchDescription, &symbol)?));
+        if let Some((extension, bytes)) = companion.filter(|_| file.is_some()) {
+            files.push((path.with_extension(extension), bytes));
         }
         output::write_files(&files)
+    }
+
+    /// The text of a kind that shows the program as written. Its function has the entry's own name.
+    fn unscheduled(&self, kind: Kind, entry: &Entry) -> Result<Option<String>> {
+        let symbol = self.symbol.as_ref().unwrap_or(&entry.program.name);
+        let program = || entry.program.specialise(&entry.sizes);
+        Ok(match (kind, self.entry.asks_for_rewriting()) {
+            (Kind::MlirLinalg, is_asked) => {
+                if is_asked && self.entry.strategy() != "naive" {
+                    output::say(
+                        "warning: `--emit mlir-linalg` shows the program as written, and runs no strategy",
+                    );
+                }
+                Some(mlir_exchange::export::linalg(&program()?, symbol, self.entry.floats())?)
+            }
+            (Kind::MlirRise, false) => Some(mlir_exchange::dialect::write(&program()?, symbol)?),
+            _ => None,
+        })
     }
 }
 
@@ -108,8 +133,8 @@ impl Kind {
         }
     }
 
-    fn emit(self) -> Option<Emit> {
-        Some(match self {
+    fn emit(self) -> Emit {
+        match self {
             Kind::Rise => Emit::Rise,
             Kind::Loops => Emit::Loops,
             Kind::Strategy => Emit::Strategy,
@@ -121,8 +146,9 @@ impl Kind {
             Kind::So => Emit::SharedLibrary,
             Kind::Ptx => Emit::Ptx,
             Kind::Spirv => Emit::Spirv,
-            Kind::MlirRise | Kind::MlirLinalg => return None,
-        })
+            Kind::MlirLinalg => Emit::MlirLinalg,
+            Kind::MlirRise => Emit::MlirRise,
+        }
     }
 
     /// The only target that has this kind of output.

@@ -31,14 +31,6 @@ fn wrong_usage_is_status_two() {
 }
 
 #[test]
-fn what_is_not_supported_says_so() {
-    let sandbox = Sandbox::with(MATMUL);
-    for arguments in ["import m.mlir", "check m.mlirbc", "run m.mlir", "build p.rise --emit mlir-linalg"] {
-        sandbox.risec(arguments).fails_briefly("is not supported yet");
-    }
-}
-
-#[test]
 fn faults_in_programs_and_strategies_are_status_one() {
     let sandbox = Sandbox::with(MATMUL);
     sandbox.write("bad.rise", "def f(x: f32) = x +");

@@ -67,7 +67,7 @@ fn check(path: &Path, options: &[&str]) -> Result<(), String> {
     rise::compare(&wanted, &found, Tolerance::Relative(1e-4))
 }
 
-fn programs_under(folder: &Path) -> Vec<PathBuf> {
+pub fn programs_under(folder: &Path) -> Vec<PathBuf> {
     let mut programs = Vec::new();
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         if path.is_dir() {

@@ -1,0 +1,159 @@
+//! The attribute `rise.entry`, which holds what MLIR's types cannot say about an exported function: names, tuples,
+//! signs, bounds of indices, relations between sizes, and size conditions. Each is spelt as in RISE source.
+
+use melior::ir::attribute::{ArrayAttribute, DictionaryAttribute, IntegerAttribute, StringAttribute};
+use melior::ir::operation::{OperationLike, OperationRef};
+use rise::{InOut, Nat, Program, Relation, Symbol};
+
+use crate::text::{list, quoted};
+
+pub const ATTRIBUTE: &str = "rise.entry";
+pub const VERSION: i64 = 1;
+
+#[derive(Default)]
+pub struct Entry {
+    pub sizes: Vec<String>,
+    pub inputs: Vec<String>,
+    /// Those of the inputs, then that of the result.
+    pub types: Vec<String>,
+    pub conditions: Vec<String>,
+    /// The inputs that are `inout`, and those among them whose old value a kernel does not take.
+    pub inout: Vec<String>,
+    pub unread: Vec<String>,
+}
+
+/// A size that follows from a length: that of `dimension` of leaf `input` is `factor * size + rest`.
+pub struct Measured {
+    pub size: Symbol,
+    pub input: usize,
+    pub dimension: usize,
+    pub factor: i64,
+    pub rest: Nat,
+}
+
+impl Entry {
+    pub fn of(program: &Program) -> Self {
+        let name = program.names();
+        let types = program.params.iter().map(|param| &param.ty).chain([program.body.ty()]);
+        let conditions = program.conditions.iter().map(|condition| {
+            let relation = if condition.relation == Relation::Equal { "==" } else { "<=" };
+            format!("{} {relation} {}", condition.left.to_source(&name), condition.right.to_source(&name))
+        });
+        let inout = |each: &InOut| name(&program.params[each.param].symbol);
+        Self {
+            inout: program.inout.iter().map(inout).collect(),
+            unread: program.inout.iter().filter(|each| !each.is_read).map(inout).collect(),
+            sizes: program.sizes.iter().map(&name).collect(),
+            inputs: program.params.iter().map(|param| name(&param.symbol)).collect(),
+            types: types.map(|ty| ty.to_source(&name)).collect(),
+            conditions: conditions.collect(),
+        }
+    }
+
+    /// `rise.entry = {...}`
+    pub fn attribute(&self) -> String {
+        format!("{ATTRIBUTE} = {}", self.dictionary())
+    }
+
+    pub fn dictionary(&self) -> String {
+        let fields = [
+            ("sizes", &self.sizes),
+            ("inputs", &self.inputs),
+            ("types", &self.types),
+            ("conditions", &self.conditions),
+            ("inout", &self.inout),
+            ("unread", &self.unread),
+        ];
+        let fields = fields.into_iter().filter(|(_, items)| !items.is_empty());
+        let each = fields.map(|(field, items)| format!(", {field} = [{}]", list(items, |item| quoted(item))));
+        format!("{{version = {VERSION}{}}}", each.collect::<String>())
+    }
+
+    /// The function's attribute, if it has one, or what is wrong with it.
+    pub fn read(function: OperationRef) -> Result<Option<Self>, String> {
+        let Ok(attribute) = function.attribute(ATTRIBUTE) else { return Ok(None) };
+        let fields = DictionaryAttribute::try_from(attribute)
+            .map_err(|_| format!("`{ATTRIBUTE}` is not a dictionary"))?;
+        let version =
+            fields.element_by_name("version").and_then(|version| IntegerAttribute::try_from(version).ok());
+        if version.map(|version| version.value()) != Some(VERSION) {
+            return Err(format!("this compiler reads only `{ATTRIBUTE}` with `version = {VERSION}`"));
+        }
+        let strings = |field: &str| {
+            let Some(items) = fields.element_by_name(field) else { return Ok(Vec::new()) };
+            let each = ArrayAttribute::try_from(items).ok().and_then(|items| {
+                (0..items.len())
+                    .map(|position| fragment(items.element(position).ok()?))
+                    .collect::<Option<_>>()
+            });
+            each.ok_or_else(|| format!("`{field}` in `{ATTRIBUTE}` is not a list of names, sizes or types"))
+        };
+        Ok(Some(Self {
+            sizes: strings("sizes")?,
+            inputs: strings("inputs")?,
+            types: strings("types")?,
+            conditions: strings("conditions")?,
+            inout: strings("inout")?,
+            unread: strings("unread")?,
+        }))
+    }
+
+    /// RISE source for a definition with this signature, which has a type for each input and the result.
+    pub fn definition(&self, name: &str, body: &str) -> String {
+        let params = list(self.inputs.iter().zip(&self.types), |(name, ty)| {
+            format!("{}{name}: {ty}", if self.inout.contains(name) { "inout " } else { "" })
+        });
+        let conditions = if self.conditions.is_empty() { "" } else { "\n    where " };
+        format!(
+            "def {}{{{}}}({params}): {}{conditions}{} =\n{body}\n",
+            rise::identifier(name),
+            self.sizes.join(", "),
+            self.types.last().map_or("", String::as_str),
+            self.conditions.join(", ")
+        )
+    }
+}
+
+/// The text of a string attribute, if that holds a piece of RISE source.
+pub fn fragment(attribute: melior::ir::Attribute) -> Option<String> {
+    let printed = StringAttribute::try_from(attribute).ok()?.to_string();
+    fragment_of(printed.strip_prefix('"')?.strip_suffix('"')?)
+}
+
+/// What MLIR has printed between quotes, unless it holds something that could end the piece that it stands for.
+pub fn fragment_of(escaped: &str) -> Option<String> {
+    let mut parts = escaped.split('\\');
+    let mut bytes = parts.next()?.as_bytes().to_vec();
+    for part in parts {
+        let (digits, rest) = part.split_at_checked(2)?;
+        bytes.push(u8::from_str_radix(digits, 16).ok()?);
+        bytes.extend(rest.bytes());
+    }
+    let text = String::from_utf8(bytes).ok()?;
+    let is_plain = text.chars().all(|c| c.is_alphanumeric() || " _.'$+-*/%()[],<=".contains(c));
+    (is_plain && !text.contains("//") && !text.contains("/*")).then_some(text)
+}
+
+/// The sizes that follow from the inputs' shapes, each from those before it, and the others.
+pub fn sources_of_sizes(program: &Program) -> (Vec<Measured>, Vec<Symbol>) {
+    let leaves: Vec<_> = program.params.iter().flat_map(|param| param.ty.leaves()).collect();
+    let (mut measured, mut open) = (Vec::new(), program.sizes.clone());
+    loop {
+        let lengths = leaves.iter().enumerate().flat_map(|(input, leaf)| {
+            leaf.shape.iter().enumerate().map(move |(dimension, length)| (input, dimension, length))
+        });
+        let solved = lengths.filter_map(|(input, dimension, length)| {
+            let [size] = open.iter().filter(|size| length.mentions(size)).collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            let (factor, rest) = length.linear_in(size)?;
+            let factor = factor.as_constant().filter(|factor| *factor > 0)?;
+            Some(Measured { size: size.clone(), input, dimension, factor, rest })
+        });
+        let Some(next) = solved.min_by_key(|found| (found.factor, found.rest.complexity())) else {
+            return (measured, open);
+        };
+        open.retain(|size| *size != next.size);
+        measured.push(next);
+    }
+}
