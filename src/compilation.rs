@@ -106,6 +106,10 @@ impl Compilation {
             Emit::Strategy => text(self.strategy()?.into()),
             Emit::Dpia if self.is_for_gpu() => text(self.on_gpu()?.procedure.to_string()),
             Emit::Dpia => text(self.procedure()?.to_string()),
+            Emit::MlirLinalg => {
+                text(mlir_exchange::export::linalg(&self.source, symbol, self.options.floats)?)
+            }
+            Emit::MlirRise => text(mlir_exchange::dialect::write(self.program(), symbol)?),
             _ if let Some(accelerator) = self.options.target.accelerator() => {
                 self.emit_for(accelerator, kind, symbol)
             }
@@ -114,14 +118,17 @@ impl Compilation {
             }
             Emit::Mlir => {
                 let context = mlir_bridge::context();
-                let module = self.standalone(&context, symbol)?;
-                mlir_exchange::export::describe(&module, symbol, &self.source);
+                let kernel = self.kernel()?;
+                let module = mlir_bridge::emit_standalone(&context, &kernel, symbol, self.features())?;
+                let heap = kernel
+                    .buffers
+                    .iter()
+                    .filter(|buffer| matches!(buffer.storage, flat::Storage::Heap { .. }));
+                let scratch: Vec<_> =
+                    heap.map(|buffer| rise::Type::array(&buffer.length, buffer.element.into())).collect();
+                mlir_exchange::export::describe(&module, symbol, &self.source, &scratch);
                 text(module.as_operation().to_string())
             }
-            Emit::MlirLinalg => {
-                text(mlir_exchange::export::linalg(&self.source, symbol, self.options.floats)?)
-            }
-            Emit::MlirRise => text(mlir_exchange::dialect::write(self.program(), symbol)?),
             Emit::Llvm => text(compiled()?.llvm_ir()),
             Emit::Assembly => text(compiled()?.assembly()?),
             Emit::Object => Ok(compiled()?.object()?),

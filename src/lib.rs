@@ -30,6 +30,7 @@ mod gpu;
 mod load;
 mod machine;
 pub mod memory;
+pub mod optimise;
 pub mod report;
 pub mod shapes;
 mod signature;

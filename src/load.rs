@@ -20,6 +20,7 @@ pub fn import(source: &Source) -> Result<Module> {
     let context = mlir_bridge::context();
     // A producer may leave attributes of its own dialects on the module.
     context.set_allow_unregistered_dialects(true);
+    mlir_exchange::dialect::load(&context);
     let functions = Functions::new(&context, source, &source.parse(&context)?)?;
     let entries = functions.names().into_iter().map(|name| (name.clone(), functions.import(&name)));
     Ok(Module::from_programs(source.name(), entries.collect()))

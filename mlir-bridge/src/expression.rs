@@ -33,8 +33,12 @@ impl Scope<'_, '_> {
     }
 
     fn operation(&self, op: Op, operands: &[Expr]) -> Value {
-        let operations =
-            Operations { b: self.b, floats: self.unit.kernel.floats, features: self.unit.features };
+        let operations = Operations {
+            b: self.b,
+            floats: self.unit.kernel.floats,
+            features: self.unit.features,
+            is_standalone: self.unit.is_standalone,
+        };
         if let Some(value) = self.on_words(op, operands, operations) {
             return value;
         }

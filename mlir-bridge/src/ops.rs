@@ -12,6 +12,8 @@ pub struct Operations<'a, 'c> {
     pub b: &'a Builder<'c>,
     pub floats: FloatMode,
     pub features: Features,
+    /// Whether scalars go to the `math` dialect, which other compilers know, and not to our polynomials.
+    pub is_standalone: bool,
 }
 
 impl Operations<'_, '_> {
@@ -49,7 +51,7 @@ impl Operations<'_, '_> {
         let liberties = if is_strict { FastMath::None } else { FastMath::FuseAndInvert };
         let math = Math { b, features: self.features };
         let elementary = |own: &dyn Fn(Value) -> Value, name| match x.element() {
-            F32 => own(x),
+            F32 if x.is_vector() || !self.is_standalone => own(x),
             _ if self.features.gpu => library::apply(b, op, x, x),
             _ => b.unary(name, x),
         };

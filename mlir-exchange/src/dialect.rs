@@ -13,7 +13,7 @@ use melior::Context;
 use melior::ir::Module;
 
 pub use irdl::{definition, definition_for_cpp};
-pub use read::{holds_terms, read};
+pub(crate) use read::{holds_terms, read};
 pub use write::write;
 
 /// Makes the dialect known, so that the parser checks its operations.

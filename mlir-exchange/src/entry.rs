@@ -3,7 +3,7 @@
 
 use melior::ir::attribute::{ArrayAttribute, DictionaryAttribute, IntegerAttribute, StringAttribute};
 use melior::ir::operation::{OperationLike, OperationRef};
-use rise::{InOut, Nat, Program, Relation, Symbol};
+use rise::{Diagnostic, InOut, Module, Nat, Program, Relation, Symbol, Type};
 
 use crate::text::{list, quoted};
 
@@ -20,6 +20,19 @@ pub struct Entry {
     /// The inputs that are `inout`, and those among them whose old value a kernel does not take.
     pub inout: Vec<String>,
     pub unread: Vec<String>,
+    /// The types of a kernel's heap buffers.
+    pub scratch: Vec<String>,
+}
+
+/// An entry once it is parsed and checked.
+pub struct Signature {
+    /// It has the sizes, parameters and conditions, and no meaningful body.
+    pub program: Program,
+    pub result: Type,
+    pub scratch: Vec<Type>,
+    /// Positions among the parameters.
+    pub inout: Vec<usize>,
+    pub unread: Vec<usize>,
 }
 
 /// A size that follows from a length: that of `dimension` of leaf `input` is `factor * size + rest`.
@@ -43,6 +56,7 @@ impl Entry {
         Self {
             inout: program.inout.iter().map(inout).collect(),
             unread: program.inout.iter().filter(|each| !each.is_read).map(inout).collect(),
+            scratch: Vec::new(),
             sizes: program.sizes.iter().map(&name).collect(),
             inputs: program.params.iter().map(|param| name(&param.symbol)).collect(),
             types: types.map(|ty| ty.to_source(&name)).collect(),
@@ -63,6 +77,7 @@ impl Entry {
             ("conditions", &self.conditions),
             ("inout", &self.inout),
             ("unread", &self.unread),
+            ("scratch", &self.scratch),
         ];
         let fields = fields.into_iter().filter(|(_, items)| !items.is_empty());
         let each = fields.map(|(field, items)| format!(", {field} = [{}]", list(items, |item| quoted(item))));
@@ -95,7 +110,40 @@ impl Entry {
             conditions: strings("conditions")?,
             inout: strings("inout")?,
             unread: strings("unread")?,
+            scratch: strings("scratch")?,
         }))
+    }
+
+    /// Vectors become arrays, as in the loop form.
+    pub fn signature(&self, name: &str) -> Result<Signature, Diagnostic> {
+        if self.types.len() != self.inputs.len() + 1 {
+            return Err(Diagnostic::new(format!(
+                "`{ATTRIBUTE}` needs a type for each input and for the result"
+            )));
+        }
+        // The other types are read as those of further parameters.
+        let more = (0..=self.scratch.len()).map(|position| format!("type''{position}"));
+        let header = Self {
+            sizes: self.sizes.clone(),
+            inputs: self.inputs.iter().cloned().chain(more).collect(),
+            types: self.types.iter().chain(&self.scratch).cloned().chain(["bool".into()]).collect(),
+            conditions: self.conditions.clone(),
+            ..Self::default()
+        };
+        let mut program =
+            Module::from_source(ATTRIBUTE, &header.definition("entry", "true"))?.program(None)?;
+        if program.params.len() != header.inputs.len() {
+            return Err(Diagnostic::new(format!("an input or a type in `{ATTRIBUTE}` is really several")));
+        }
+        program.name = name.into();
+        program.params.iter_mut().for_each(|param| param.ty = rewrite::without_vectors(&param.ty));
+        let mut types: Vec<Type> =
+            program.params.split_off(self.inputs.len()).into_iter().map(|param| param.ty).collect();
+        let positions = |names: &[String]| {
+            (0..self.inputs.len()).filter(|at| names.contains(&self.inputs[*at])).collect()
+        };
+        let (inout, unread) = (positions(&self.inout), positions(&self.unread));
+        Ok(Signature { program, result: types.remove(0), scratch: types, inout, unread })
     }
 
     /// RISE source for a definition with this signature, which has a type for each input and the result.

@@ -2,8 +2,11 @@
 //!
 //! The program is taken to the loop form, and each term of that becomes one MLIR value for each of its leaves.
 
+mod buffers;
+mod caller;
 mod loops;
 mod nests;
+mod replace;
 mod scalars;
 mod terms;
 
@@ -16,6 +19,9 @@ use rise::{Diagnostic, Facts, FloatMode, Nat, Program, ScalarType, Sizes, Symbol
 use crate::entry::{self, Entry};
 use crate::text::{self, Code, list, signless};
 
+pub(crate) use replace::GENERATED;
+pub use replace::{kernel_symbol, replace_body};
+
 type Exported<T> = Result<T, Diagnostic>;
 
 /// The sizes that [`linalg`] makes parameters, because the inputs' shapes do not give them.
@@ -27,9 +33,7 @@ pub fn passed_sizes(program: &Program) -> Vec<Symbol> {
 /// [`passed_sizes`], and returns the leaves of the result.
 pub fn linalg(program: &Program, symbol: &str, floats: FloatMode) -> Result<String, Diagnostic> {
     let body = rewrite::to_loop_form(&program.body, &rewrite::Context::new(program, floats, &Sizes::new()));
-    let (code, values, indices, staged) = Default::default();
-    let mut exporter =
-        Exporter { code, floats, facts: program.facts(), values, indices, staged, generic: None };
+    let mut exporter = Exporter::new(floats, program.facts());
 
     let mut inputs = Vec::new();
     for param in &program.params {
@@ -67,10 +71,14 @@ pub fn linalg(program: &Program, symbol: &str, floats: FloatMode) -> Result<Stri
 }
 
 /// Records on the function `symbol`, which is the kernel of `program`, how its flat arguments are to be read.
-pub fn describe(module: &Module, symbol: &str, program: &Program) {
+/// `scratch` has the types of its heap buffers.
+pub fn describe(module: &Module, symbol: &str, program: &Program, scratch: &[Type]) {
+    let names = program.names();
+    let entry =
+        Entry { scratch: scratch.iter().map(|ty| ty.to_source(&names)).collect(), ..Entry::of(program) };
     let context = module.context();
     // SAFETY: the context outlives the module that lives in it.
-    let entry = Attribute::parse(unsafe { context.to_ref() }, &Entry::of(program).dictionary());
+    let entry = Attribute::parse(unsafe { context.to_ref() }, &entry.dictionary());
     let mut next = module.body().first_operation_mut();
     while let Some(mut function) = next {
         if function.attribute("sym_name").is_ok_and(|name| name.to_string() == text::quoted(symbol)) {
@@ -105,6 +113,11 @@ struct Value {
 }
 
 impl Exporter {
+    fn new(floats: FloatMode, facts: Facts) -> Self {
+        let (code, values, indices, staged) = Default::default();
+        Self { code, floats, facts, values, indices, staged, generic: None }
+    }
+
     /// New names for the leaves of a value.
     fn arguments(&mut self, ty: &Type) -> Vec<Value> {
         let leaves = ty.leaves().into_iter();

@@ -8,11 +8,13 @@ mod arrays;
 mod carried;
 mod constants;
 mod control;
+mod exported;
 mod importer;
-mod ir;
+pub(crate) mod ir;
 mod linalg;
 mod loops;
 mod readable;
+mod replaceable;
 mod scalars;
 mod sizes;
 mod value;
@@ -71,11 +73,19 @@ impl<'c> Functions<'c> {
     }
 
     /// The program has a parameter for each argument. Its result is the returned values, and then the memrefs that
-    /// the function writes, whose parameters are `inout`.
+    /// the function writes, whose parameters are `inout`. An export gets back the signature that it had.
     pub fn import(&self, name: &str) -> Result<Program> {
+        let function = self.function(name)?;
+        self.exported(function, name)?.map_or_else(|| self.import_plainly(function, name), Ok)
+    }
+
+    fn function(&self, name: &str) -> Result<Op<'_>> {
         let function = self.symbol(name).filter(|op| op.kind() == "func.func" && op.body(0).is_some());
         let missing = || Diagnostic::new(format!("`{}` has no function called `{name}`", self.source.name()));
-        let function = function.ok_or_else(missing)?;
+        function.ok_or_else(missing)
+    }
+
+    fn import_plainly(&self, function: Op, name: &str) -> Result<Program> {
         let (mut requirements, mut sizes) = (Requirements::default(), HashMap::new());
         // What one reading finds out about the sizes, the next knows from its start.
         loop {

@@ -1,9 +1,9 @@
 //! Other compilers' MLIR as RISE terms, and RISE terms as MLIR for other compilers.
 
-mod import;
 pub mod dialect;
 mod entry;
 pub mod export;
+mod import;
 mod source;
 mod text;
 

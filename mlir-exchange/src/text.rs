@@ -90,13 +90,22 @@ pub fn tidied(context: &Context, text: &str, simplifies: bool) -> Result<String,
     let tidy = || {
         let mut module = source.parse(context)?;
         if simplifies {
-            let passes = PassManager::new(context);
-            passes.add_pass(transform::create_cse());
-            source.diagnose(context, || passes.run(&mut module).ok())?;
+            simplify(context, &source, &mut module)?;
         }
         Ok(module.as_operation().to_string())
     };
     tidy().map_err(|error: Diagnostic| error.note("this is an internal error"))
+}
+
+/// Removes unused and repeated operations.
+pub fn simplify(
+    context: &Context,
+    source: &Source,
+    module: &mut melior::ir::Module,
+) -> Result<(), Diagnostic> {
+    let passes = PassManager::new(context);
+    passes.add_pass(transform::create_cse());
+    source.diagnose(context, || passes.run(module).ok())
 }
 
 /// The type as `arith` has it, where the operation says whether an integer has a sign.

@@ -27,7 +27,7 @@ use crate::need::Need;
 use crate::syntax::Definition;
 use crate::{Diagnostic, Nat, Span, Symbol};
 pub use classes::Class;
-pub use listing::{PrimitiveType, primitive_types, special_forms};
+pub use listing::{PrimitiveType, named_operations, primitive_types, special_forms};
 pub use primitives::is_builtin;
 use scope::Binding;
 pub use scope::Context;

@@ -37,7 +37,7 @@ pub use compare::{Tolerance, compare};
 pub use diagnostic::{Diagnostic, Span, closest};
 pub use dot::Dot;
 pub use fragment::{FragmentOp, Order, Role};
-pub use infer::{PrimitiveType, primitive_types, special_forms};
+pub use infer::{PrimitiveType, named_operations, primitive_types, special_forms};
 pub use inout::{Component, InOut};
 pub use interpret::{available_memory, constant_value};
 pub use layout::{Layout, Step};

@@ -70,6 +70,8 @@ impl Program {
         gather(&self.body, &mut found);
         let symbols = self.sizes.iter().chain(self.params.iter().map(|param| &param.symbol));
         let mut taken: Vec<String> = symbols.map(|symbol| symbol.label().into()).collect();
+        // A definition of either name would be taken for the entry.
+        taken.extend([self.name.clone(), "main".into()]);
         let named = found.into_iter().map(|table| {
             let numbered = (2usize..).map(|n| format!("{}_{n}", table.name));
             let mut names = std::iter::once(table.name.to_string()).chain(numbered);

@@ -8,8 +8,9 @@ use melior::ir::Module;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use mlir_exchange::Source;
 use mlir_rewrite::{Observer, Report, Rewriter};
-use rise::Diagnostic;
-use risec::Result;
+use rise::{Diagnostic, FloatMode};
+use risec::optimise::{self, Outcome};
+use risec::{Options, Result, Target};
 
 use super::{output, say};
 
@@ -30,6 +31,12 @@ pub struct Opt {
     /// Load the dialects that an IRDL file defines (repeatable)
     #[arg(long, value_name = "PATH")]
     irdl_file: Vec<PathBuf>,
+    /// The processor that the strategy rise schedules for: cpu (this machine), a CPU name or a target triple
+    #[arg(long, value_name = "T", value_parser = |name: &str| Target::named(name))]
+    target: Option<Target>,
+    /// Make the strategy rise keep the order and rounding of floating-point arithmetic
+    #[arg(long)]
+    strict_float: bool,
     /// Where to write the result [default: standard output]
     #[arg(short, value_name = "PATH")]
     output: Option<PathBuf>,
@@ -56,6 +63,12 @@ impl Opt {
         let sources: Vec<&Path> = self.rules.iter().chain(&self.irdl_file).map(PathBuf::as_path).collect();
         output::check_distinct(&sources, destination)?;
 
+        let floats = if self.strict_float { FloatMode::Strict } else { FloatMode::Relaxed };
+        let options = Options {
+            target: self.target.clone().unwrap_or_else(Target::host),
+            floats,
+            ..Options::default()
+        };
         let context = mlir_bridge::context();
         let mut rewriter = Rewriter::new(&context)?;
         for path in &self.irdl_file {
@@ -70,7 +83,8 @@ impl Opt {
         };
         let mut rewrite = |source: &Source| {
             let observer = self.print_ir_after_all.then_some(&mut dump as Observer);
-            let (module, reports) = rewriter.apply(&strategy, source, &through_rise, observer)?;
+            let (module, reports) =
+                rewriter.apply(&strategy, source, &through_rise(source, &options), observer)?;
             reports.iter().for_each(|report| say(&report.text));
             self.text(&module)
         };
@@ -111,13 +125,22 @@ impl Opt {
 }
 
 /// The strategy `rise`.
-fn through_rise(
-    _context: &Context,
-    _module: &mut Module,
-    _function: Option<&str>,
-    _strategy: &str,
-) -> std::result::Result<Vec<Report>, Diagnostic> {
-    Err(Diagnostic::new("optimising through RISE is not supported yet"))
+fn through_rise<'a>(
+    source: &'a Source,
+    options: &'a Options,
+) -> impl for<'c> Fn(
+    &'c Context,
+    &mut Module<'c>,
+    Option<&str>,
+    &str,
+) -> std::result::Result<Vec<Report>, Diagnostic>
++ 'a {
+    move |context, module, function, strategy| {
+        let outcomes = optimise::functions(context, module, source, function, strategy, options);
+        let report =
+            |outcome: &Outcome| Report { is_optimised: outcome.refusal.is_none(), text: outcome.to_string() };
+        Ok(outcomes.map_err(|error| error.0)?.iter().map(report).collect())
+    }
 }
 
 /// Each has as many lines before it as in the file, so that errors point at the right one.

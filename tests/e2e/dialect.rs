@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::process::Command;
 
-use melior::ir::BlockLike;
 use mlir_exchange::{Source, dialect};
 use rise::{Diagnostic, Module, Program};
 
@@ -43,6 +42,21 @@ fn random_programs_come_back_as_the_same_terms() {
     for_each_seed(0..200, |seed| comes_back(&Case::draw(seed).program));
 }
 
+#[test]
+fn fragments_come_back() {
+    let source = "def f(a: Array[16, 8, f16], b: Array[8, 4, f16]) = storeFragment(
+        multiplyAdd(loadFragment(left(rowMajor), a), loadFragment(right(columnMajor), b), fillFragment(16, 4, 0.0f)))";
+    comes_back(&Module::from_source("p.rise", source).unwrap().program(None).unwrap()).unwrap();
+}
+
+#[test]
+fn the_listing_in_the_manual_is_a_program() {
+    let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/mlir-export.md")).unwrap();
+    let sandbox = Sandbox::with("");
+    sandbox.write("p.mlir", page.split("```mlir").nth(1).unwrap().split("```").next().unwrap());
+    sandbox.risec("run p.mlir --input xs=[1,3]").prints(&["[0.5, 1.5]"]);
+}
+
 /// The reference has been printed and parsed, since that settles which size conditions are stated.
 fn comes_back(program: &Program) -> Result<(), String> {
     let both = || {
@@ -55,11 +69,7 @@ fn comes_back(program: &Program) -> Result<(), String> {
 }
 
 fn read(text: &str, name: &str) -> Result<Program, Diagnostic> {
-    let (source, context) = (Source::new("p.mlir", text), mlir_bridge::context());
-    dialect::load(&context);
-    let module = source.parse(&context)?;
-    let definition = dialect::read(&source, module.body().first_operation().unwrap(), name)?;
-    Module::from_source("p.rise", &definition)?.program(None)
+    risec::import(&Source::new("p.mlir", text)).map_err(|error| error.0)?.program(Some(name))
 }
 
 #[test]

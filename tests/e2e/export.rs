@@ -67,7 +67,7 @@ fn a_product_is_one_contraction_unless_floats_are_strict() {
     assert!(strict.succeeds().contains("scf.for") && !strict.stdout.contains("reduction"));
 }
 
-const CLOSE: Tolerance = Tolerance::Relative(1e-4);
+pub const CLOSE: Tolerance = Tolerance::Relative(1e-4);
 
 pub fn examples() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));

@@ -22,7 +22,7 @@ pub struct Operation {
 
 pub static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
     let primitives = rise::primitive_types().into_iter().filter(|each| !is_conversion(&each.name));
-    let derived = primitives.map(primitive).chain(Op::PLAIN.map(scalar_operation));
+    let derived = primitives.map(primitive).chain(rise::named_operations().into_iter().map(scalar_operation));
     structure().into_iter().chain(special_forms()).chain(derived).collect()
 });
 
@@ -95,7 +95,12 @@ fn special_forms() -> Vec<Operation> {
     vec![
         new("update", vec![t(), Any, Form::Exactly("index".into())], t()).variadic(),
         new("nest", vec![Any], Any).with("schedules", AnyString).with("layout", AnyString),
-        new("loadFragment", vec![Rise("array", vec![AnyString.named("m"), Rise("array", vec![n(), t()])])], Rise("fragment", vec![AnyString.named("role"), AnyString.named("m"), n(), t()])).with("role", AnyString.named("role")),
+        new(
+            "loadFragment",
+            vec![Rise("array", vec![AnyString.named("m"), Rise("array", vec![n(), t()])])],
+            Rise("fragment", vec![AnyString.named("role"), AnyString.named("m"), n(), t()]),
+        )
+        .with("role", AnyString.named("role")),
         fold("fold", t()),
         fold("foldSeq", t()),
         fold("foldAll", Rise("array", vec![n(), t()])),
@@ -126,11 +131,11 @@ fn primitive(PrimitiveType { name, statics, params, result }: PrimitiveType) -> 
 
 fn scalar_operation(op: Op) -> Operation {
     let operand = lanewise(|scalar| op.result_type(scalar).is_some(), op.is_comparison()).named("t");
-    let result = if op.is_comparison() {
-        lanewise(|scalar| scalar == ScalarType::Bool, false)
-    } else {
-        operand.clone()
-    };
+    let gives = |result| ScalarType::ALL.into_iter().any(|scalar| op.result_type(scalar) == Some(result));
+    let keeps_type = ScalarType::ALL
+        .into_iter()
+        .all(|scalar| op.result_type(scalar).is_none_or(|result| result == scalar));
+    let result = if keeps_type { operand.clone() } else { lanewise(gives, false) };
     Operation::new(&op.name(), vec![operand; op.arity()], result)
 }
 

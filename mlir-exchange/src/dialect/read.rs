@@ -3,32 +3,37 @@
 use std::collections::HashMap;
 
 use melior::ir::attribute::DenseElementsAttribute;
-use melior::ir::operation::{OperationLike, OperationRef};
-use melior::ir::{Attribute, AttributeLike, BlockLike, BlockRef, RegionLike, Value, ValueLike};
+use melior::ir::operation::OperationLike;
+use melior::ir::{Attribute, AttributeLike, BlockLike, ValueLike};
 use rise::{Diagnostic, Scalar, ScalarType, Table, Tensor, Term};
 
 use super::operations::{OPERATIONS, is_conversion};
 use super::types;
 use crate::Source;
 use crate::entry::{Entry, fragment};
+use crate::import::ir::{Block, Op, Operation, Ssa, operations};
 
 type Read<T> = Result<T, Diagnostic>;
 
 /// Whether the function is written in the dialect.
-pub fn holds_terms(function: OperationRef) -> bool {
-    let body = function.first_region().and_then(|region| region.first_block());
+pub fn holds_terms(function: Op) -> bool {
+    let body = function.body(0);
     let has_type = function.attribute("function_type").is_ok_and(|ty| ty.to_string().contains("!rise."));
-    has_type || body.is_some_and(|body| operations(body).any(|each| name_of(each).starts_with("rise.")))
+    has_type || body.is_some_and(|body| operations(body).any(|each| each.kind().starts_with("rise.")))
 }
 
 /// The source of a definition called `name`, after those of its tables. The dialect must have been loaded.
-pub fn read(source: &Source, function: OperationRef, name: &str) -> Read<String> {
+pub fn read(source: &Source, function: Op, name: &str) -> Read<String> {
     let mut reader = Reader { source, values: HashMap::new(), tables: String::new(), names: 0 };
     let fault = |message: &str| source.error(function.location(), message);
-    let body = function.first_region().and_then(|region| region.first_block());
+    let body = function.body(0);
     let body = body
         .filter(|body| body.next_in_region().is_none())
         .ok_or_else(|| fault("expected a body of one block"))?;
+    // SAFETY: the context outlives its operations.
+    if !unsafe { function.context().to_ref() }.is_registered_operation("rise.lambda") {
+        return Err(fault("the `rise` dialect was not loaded when this was parsed"));
+    }
     let mut entry = Entry::read(function).map_err(|cause| fault(&cause))?.unwrap_or_default();
     entry.types.clear();
     for argument in (0..body.argument_count()).filter_map(|position| body.argument(position).ok()) {
@@ -75,12 +80,12 @@ impl Expression {
 
 impl Reader<'_> {
     /// The source for the value that the block gives, and that value.
-    fn block<'c: 'a, 'a>(&mut self, block: BlockRef<'c, 'a>) -> Read<(String, Value<'c, 'a>)> {
+    fn block<'m>(&mut self, block: Block<'m>) -> Read<(String, Ssa<'m>)> {
         let mut lets = String::new();
         for operation in operations(block) {
-            let name = name_of(operation);
+            let name = operation.kind();
             if name == "rise.yield" || name == "func.return" {
-                let [result] = operation.operands().collect::<Vec<_>>()[..] else {
+                let [result] = operation.inputs()[..] else {
                     return Err(self.fault(operation, "a term has one result; `rise.pair` makes one of two"));
                 };
                 return Ok((lets + &self.take(result).text, result));
@@ -98,21 +103,18 @@ impl Reader<'_> {
         Err(self.fault(parent, "this has no `rise.yield`"))
     }
 
-    fn operation<'c: 'a, 'a>(
-        &mut self,
-        operation: OperationRef<'c, 'a>,
-        name: &str,
-    ) -> Read<(Expression, Value<'c, 'a>)> {
+    fn operation<'m>(&mut self, operation: Op<'m>, name: &str) -> Read<(Expression, Ssa<'m>)> {
         let definition = name
             .strip_prefix("rise.")
             .and_then(|name| OPERATIONS.iter().find(|each| each.mnemonic() == name));
-        let (Some(definition), Ok(result)) = (definition, operation.result(0).map(Value::from)) else {
+        let (Some(definition), Some(&result)) = (definition, operation.outputs().first()) else {
             return Err(self.fault(
                 operation,
                 &format!("`{name}` cannot stand among the operations of the `rise` dialect"),
             ));
         };
-        let operands: Vec<Expression> = operation.operands().map(|operand| self.take(operand)).collect();
+        let operands: Vec<Expression> =
+            operation.inputs().into_iter().map(|operand| self.take(operand)).collect();
         let texts: Vec<&str> = operands.iter().map(|operand| operand.text.as_str()).collect();
         let text = match (definition.name.as_str(), &texts[..]) {
             ("let" | "coerce" | "position", _) => return Ok((operands[0].clone(), result)),
@@ -153,8 +155,8 @@ impl Reader<'_> {
         Ok((Expression::new(text), result))
     }
 
-    fn lambda(&mut self, operation: OperationRef, result: Value) -> Read<Expression> {
-        let body = operation.first_region().and_then(|region| region.first_block());
+    fn lambda(&mut self, operation: Op, result: Ssa) -> Read<Expression> {
+        let body = operation.body(0);
         let argument = body.and_then(|body| body.argument(0).ok());
         let (body, argument) =
             body.zip(argument).ok_or_else(|| self.fault(operation, "this has no parameter"))?;
@@ -173,7 +175,7 @@ impl Reader<'_> {
         })
     }
 
-    fn literal(&self, operation: OperationRef, result: Value) -> Read<String> {
+    fn literal(&self, operation: Op, result: Ssa) -> Read<String> {
         let ty = self.element(operation, result)?;
         let value = operation.attribute("value").ok().filter(|value| value.r#type() == result.r#type());
         let value = value.filter(|value| value.is_integer() || value.is_float());
@@ -187,7 +189,7 @@ impl Reader<'_> {
     }
 
     /// Adds the table's definition, and gives its name.
-    fn table(&mut self, operation: OperationRef, result: Value) -> Read<String> {
+    fn table(&mut self, operation: Op, result: Ssa) -> Read<String> {
         let (element, name) = (self.element(operation, result)?, self.name(operation)?);
         let tensor = operation.attribute("value").ok().and_then(|value| tensor(value, element));
         let tensor = tensor
@@ -198,38 +200,38 @@ impl Reader<'_> {
         Ok(name)
     }
 
-    fn take(&mut self, value: Value) -> Expression {
+    fn take(&mut self, value: Ssa) -> Expression {
         let expression = self.values.entry(key(value)).or_default();
         if expression.is_atom { expression.clone() } else { std::mem::take(expression) }
     }
 
     /// A name that nothing else has, and whose label is the operation's.
-    fn name(&mut self, operation: OperationRef) -> Read<String> {
+    fn name(&mut self, operation: Op) -> Read<String> {
         let label =
             if operation.has_attribute("label") { self.string(operation, "label")? } else { "_x".into() };
         self.names += 1;
         Ok(format!("{}''{}", rise::identifier(&label), self.names))
     }
 
-    fn string(&self, operation: OperationRef, attribute: &str) -> Read<String> {
+    fn string(&self, operation: Op, attribute: &str) -> Read<String> {
         let text = operation.attribute(attribute).ok().and_then(fragment);
         text.ok_or_else(|| self.fault(operation, &format!("`{attribute}` is not a piece of RISE source")))
     }
 
-    fn ty(&self, value: Value) -> Read<String> {
+    fn ty(&self, value: Ssa) -> Read<String> {
         let printed = value.r#type().to_string();
         types::to_source(&printed)
             .ok_or_else(|| self.source.error(value.location(), format!("RISE has no type `{printed}`")))
     }
 
     /// The scalar type that the value's type ends in.
-    fn element(&self, operation: OperationRef, value: Value) -> Read<ScalarType> {
+    fn element(&self, operation: Op, value: Ssa) -> Read<ScalarType> {
         let printed = value.r#type().to_string();
         let last = printed.trim_end_matches('>').rsplit([' ', ',']).next().and_then(types::scalar_named);
         last.ok_or_else(|| self.fault(operation, &format!("`{printed}` does not hold scalars")))
     }
 
-    fn fault(&self, operation: OperationRef, message: &str) -> Diagnostic {
+    fn fault(&self, operation: Op, message: &str) -> Diagnostic {
         self.source.error(operation.location(), message)
     }
 }
@@ -251,7 +253,7 @@ fn tensor(attribute: Attribute, element: ScalarType) -> Option<Tensor> {
     Some(tensor)
 }
 
-fn is_used_once_in(value: Value, block: BlockRef) -> bool {
+fn is_used_once_in(value: Ssa, block: Block) -> bool {
     // SAFETY: the value lives, and a use is looked into only if it is not null.
     unsafe {
         let first = mlir_sys::mlirValueGetFirstUse(value.to_raw());
@@ -262,14 +264,6 @@ fn is_used_once_in(value: Value, block: BlockRef) -> bool {
     }
 }
 
-fn operations<'c: 'a, 'a>(block: BlockRef<'c, 'a>) -> impl Iterator<Item = OperationRef<'c, 'a>> {
-    std::iter::successors(block.first_operation(), |operation| operation.next_in_block())
-}
-
-fn name_of(operation: OperationRef) -> String {
-    operation.name().as_string_ref().as_str().unwrap_or_default().to_owned()
-}
-
-fn key(value: Value) -> usize {
+fn key(value: Ssa) -> usize {
     value.to_raw().ptr.addr()
 }

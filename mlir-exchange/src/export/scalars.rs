@@ -82,7 +82,7 @@ impl Exporter {
         self.plain("arith.maxsi", &[&below, &zero])
     }
 
-    fn plain(&mut self, name: &str, operands: &[&Value]) -> Value {
+    pub(super) fn plain(&mut self, name: &str, operands: &[&Value]) -> Value {
         let (ty, names) = (operands[0].element, crate::text::list(operands, |operand| operand.name()));
         Value::scalar(self.code.value(format!("{name} {names} : {}", signless(ty))), ty)
     }
@@ -91,7 +91,7 @@ impl Exporter {
         Value::scalar(self.code.value(format!("{name} {} : {} to {}", x.name, x.ty(), signless(to))), to)
     }
 
-    fn integer(&mut self, ty: ScalarType, value: i128) -> Value {
+    pub(super) fn integer(&mut self, ty: ScalarType, value: i128) -> Value {
         self.literal(Scalar::from_integer(ty, value))
     }
 

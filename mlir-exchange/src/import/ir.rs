@@ -11,14 +11,14 @@ use melior::ir::{
 use mlir_sys as sys;
 use rise::ScalarType;
 
-pub(super) type Op<'m> = OperationRef<'m, 'm>;
-pub(super) type Block<'m> = BlockRef<'m, 'm>;
-pub(super) type Ssa<'m> = melior::ir::Value<'m, 'm>;
+pub(crate) type Op<'m> = OperationRef<'m, 'm>;
+pub(crate) type Block<'m> = BlockRef<'m, 'm>;
+pub(crate) type Ssa<'m> = melior::ir::Value<'m, 'm>;
 
 /// What stands in a list of static sizes for one that an operand gives.
-pub(super) const DYNAMIC: i64 = i64::MIN;
+pub(crate) const DYNAMIC: i64 = i64::MIN;
 
-pub(super) trait Operation<'m> {
+pub(crate) trait Operation<'m> {
     fn kind(self) -> String;
     fn inputs(self) -> Vec<Ssa<'m>>;
     fn outputs(self) -> Vec<Ssa<'m>>;
@@ -74,20 +74,20 @@ impl<'m> Operation<'m> for Op<'m> {
     }
 }
 
-pub(super) fn operations(block: Block<'_>) -> impl Iterator<Item = Op<'_>> {
+pub(crate) fn operations(block: Block<'_>) -> impl Iterator<Item = Op<'_>> {
     successors(block.first_operation(), |op| op.next_in_block())
 }
 
-pub(super) fn argument(block: Block<'_>, at: usize) -> Ssa<'_> {
+pub(crate) fn argument(block: Block<'_>, at: usize) -> Ssa<'_> {
     block.argument(at).expect("the verifier counts the arguments").into()
 }
 
-pub(super) fn elements(attribute: Attribute<'_>) -> Vec<Attribute<'_>> {
+pub(crate) fn elements(attribute: Attribute<'_>) -> Vec<Attribute<'_>> {
     let list = ArrayAttribute::try_from(attribute).ok();
     list.map_or(Vec::new(), |list| (0..list.len()).filter_map(|at| list.element(at).ok()).collect())
 }
 
-pub(super) fn integers(attribute: Attribute) -> Vec<i64> {
+pub(crate) fn integers(attribute: Attribute) -> Vec<i64> {
     let raw = attribute.to_raw();
     // SAFETY: each kind of list is read as what it is, below its length. Those dense elements that are read here
     // are declared to have 32 bits.
@@ -110,17 +110,17 @@ pub(super) fn integers(attribute: Attribute) -> Vec<i64> {
         .collect()
 }
 
-pub(super) fn affine_map(attribute: Attribute<'_>) -> AffineMap<'_> {
+pub(crate) fn affine_map(attribute: Attribute<'_>) -> AffineMap<'_> {
     assert!(attribute.is_affine_map(), "the verifier asks for a map");
     // SAFETY: the attribute holds a map, which lives as long as its context.
     unsafe { AffineMap::from_raw(sys::mlirAffineMapAttrGetValue(attribute.to_raw())) }
 }
 
 /// The lengths of a tensor or a memref, where they are static. A scalar has none.
-pub(super) type Shape = Option<Vec<Option<i64>>>;
+pub(crate) type Shape = Option<Vec<Option<i64>>>;
 
 /// The shape and the element type, if RISE has such a type.
-pub(super) fn describe(ty: Type) -> Option<(Shape, ScalarType)> {
+pub(crate) fn describe(ty: Type) -> Option<(Shape, ScalarType)> {
     if !ty.is_ranked_tensor() && !ty.is_mem_ref() {
         return Some((None, scalar_type(ty)?));
     }
@@ -146,13 +146,13 @@ fn scalar_type(ty: Type) -> Option<ScalarType> {
 }
 
 /// The operation whose result the value is.
-pub(super) fn maker(value: Ssa<'_>) -> Option<Op<'_>> {
+pub(crate) fn maker(value: Ssa<'_>) -> Option<Op<'_>> {
     // SAFETY: the value is a result, and its operation lives as long as it does.
     value
         .is_operation_result()
         .then(|| unsafe { OperationRef::from_raw(sys::mlirOpResultGetOwner(value.to_raw())) })
 }
 
-pub(super) fn is_tensor(value: Ssa) -> bool {
+pub(crate) fn is_tensor(value: Ssa) -> bool {
     value.r#type().is_ranked_tensor()
 }

@@ -23,6 +23,10 @@ pub(super) struct Range {
 }
 
 impl Requirements {
+    pub fn assuming(conditions: &[Condition]) -> Self {
+        Self { solved: Vec::new(), conditions: conditions.to_vec() }
+    }
+
     pub fn len(&self) -> usize {
         self.solved.len() + self.conditions.len()
     }

@@ -31,6 +31,14 @@ pub fn primitive_types() -> Vec<PrimitiveType> {
     names_of(|builtin| matches!(builtin, Builtin::Function(_))).into_iter().map(typed).collect()
 }
 
+/// The scalar operations that are functions, by name.
+pub fn named_operations() -> Vec<crate::Op> {
+    let names = names_of(|_| true).into_iter();
+    names
+        .filter_map(|name| if let Builtin::Op(op) = primitives::named(&name)? { Some(op) } else { None })
+        .collect()
+}
+
 /// The names of the primitives some of whose arguments are not expressions, such as `nest`.
 pub fn special_forms() -> Vec<String> {
     names_of(|builtin| matches!(builtin, Builtin::Special(_)))
