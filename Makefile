@@ -5,10 +5,14 @@ RISEC := $(TARGET)/release/risec
 LINT_VENV := $(TARGET)/venv/lint
 XDSL_VENV := $(TARGET)/venv/xdsl
 RACE_VENV := $(TARGET)/venv/race
+WHEEL_VENV := $(TARGET)/venv/wheel
+# One selection for every step of the tests, so that nothing is compiled twice.
+EVERYTHING := --release --locked --workspace --features risec-python/extension
+EXTENSION := python/risec/_native.abi3.so
 POLYBENCH := benches/polybench/polybench.py
 MATMUL := examples/matmul.rise
 
-.PHONY: build demo test check-python check-polybench bench setup tools
+.PHONY: build demo wheel test test-python check-wheel check-python check-polybench bench bench-python extension setup tools
 
 build: setup
 	cargo build --release --locked
@@ -22,11 +26,31 @@ demo: build
 	    $(RISEC) bench $(MATMUL) --strategy $$strategy --size m=1024 --size k=1024 --size n=1024; \
 	done
 
-test: setup tools check-python check-polybench
+wheel: setup
+	@scripts/setup.sh venv $(WHEEL_VENV) scripts/wheel-requirements.txt
+	rm -f $(TARGET)/wheels/risec-*.whl
+	. $(WHEEL_VENV)/bin/activate && maturin build --release --auditwheel repair --out $(TARGET)/wheels
+
+test: setup tools check-python test-python check-polybench
 	@scripts/setup.sh venv $(XDSL_VENV) scripts/xdsl-requirements.txt
 	cargo fmt --all --check
-	cargo clippy --release --locked --workspace --all-targets -- -D warnings
-	cargo test --release --locked --workspace
+	cargo clippy $(EVERYTHING) --all-targets -- -D warnings
+	cargo test $(EVERYTHING)
+
+# Builds the command and the tests, and makes the package importable from python/.
+extension: setup
+	cargo build $(EVERYTHING) --lib --tests
+	ln -sf $(abspath $(TARGET))/release/lib_native.so $(EXTENSION)
+	@scripts/setup.sh venv $(LINT_VENV) scripts/lint-requirements.txt
+
+test-python: extension check-python
+	PYTHONPATH=$(CURDIR)/python $(LINT_VENV)/bin/pytest -q
+
+check-wheel: wheel
+	scripts/check-wheel.sh $(TARGET)/wheels/risec-*.whl
+
+bench-python: extension
+	PYTHONPATH=$(CURDIR)/python $(LINT_VENV)/bin/python benches/from_python.py
 
 check-python:
 	@scripts/setup.sh venv $(LINT_VENV) scripts/lint-requirements.txt
@@ -35,8 +59,7 @@ check-python:
 	$(LINT_VENV)/bin/mypy
 
 # Compares the PolyBench kernels, at small sizes, with what MLIR's own tools make of them.
-check-polybench: build
-	@scripts/setup.sh venv $(LINT_VENV) scripts/lint-requirements.txt
+check-polybench: extension
 	$(LINT_VENV)/bin/python $(POLYBENCH) --check --peers stock --risec $(RISEC)
 
 # Times the compiler's stages, then its kernels against the peers'. Try RACE="blur conv --peers halide".

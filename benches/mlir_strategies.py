@@ -36,7 +36,9 @@ def measure(risec: str, source: Path, strategy: str, rewrites: int) -> tuple[flo
     """The seconds and the peak megabytes of the whole command."""
     result = source.with_suffix(".out")
     start = time.perf_counter()
-    with subprocess.Popen([risec, "opt", source, "--rules", RULES, "--strategy", strategy, "-o", result]) as process:
+    with subprocess.Popen(
+        [risec, "opt", source, "--rules", RULES, "--strategy", strategy, "-o", result]
+    ) as process:
         _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     if status or result.read_text().count("arith.shli") != rewrites:
@@ -63,7 +65,9 @@ def main() -> None:
             source.write_text(generate(size))
             for strategy, stands in STRATEGIES.items():
                 rewrites = size // 10 if stands else 0
-                seconds, megabytes = min(measure(args.risec, source, strategy, rewrites) for _ in range(args.rounds))
+                seconds, megabytes = min(
+                    measure(args.risec, source, strategy, rewrites) for _ in range(args.rounds)
+                )
                 print(f"{size:10}  {seconds:7.2f}  {megabytes:7.0f}  {strategy}", flush=True)
 
 

@@ -4,5 +4,5 @@ mod header;
 mod names;
 
 pub(crate) use header::header;
-pub(crate) use names::check_not_called;
+pub(crate) use names::{check_not_called, parameters};
 pub use names::{check_symbol, default_symbol};

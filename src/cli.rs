@@ -9,11 +9,11 @@ mod import;
 mod inputs;
 mod opt;
 mod output;
+mod process;
 mod run;
 mod tune;
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
@@ -21,7 +21,8 @@ use mlir_exchange::dialect;
 use risec::{Error, Result};
 use strategies::Strategy;
 
-pub use output::say;
+use output::say;
+pub use process::{Invocation, main};
 
 /// An optimising compiler for array programs
 #[derive(Parser)]
@@ -62,17 +63,22 @@ enum Failure {
     Usage(clap::Error),
 }
 
-pub fn main() -> ExitCode {
-    match Command::try_parse().map_err(Failure::Usage).and_then(Command::execute) {
-        Ok(()) => ExitCode::SUCCESS,
+/// Gives the exit status.
+fn execute(arguments: &[std::ffi::OsString]) -> u8 {
+    let line = ["risec".into()].into_iter().chain(arguments.iter().cloned());
+    match Command::try_parse_from::<_, std::ffi::OsString>(line)
+        .map_err(Failure::Usage)
+        .and_then(Command::execute)
+    {
+        Ok(()) => 0,
         Err(Failure::Fault(error)) => {
             say(error);
-            ExitCode::FAILURE
+            1
         }
         // This is also how help and the version are printed.
         Err(Failure::Usage(error)) => {
             let printed = error.print().is_ok();
-            ExitCode::from(if error.use_stderr() { 2 } else { u8::from(!printed) })
+            if error.use_stderr() { 2 } else { u8::from(!printed) }
         }
     }
 }

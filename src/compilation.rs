@@ -14,6 +14,18 @@ pub use accelerated::device_name;
 /// The stack that a thread needs to compile the deepest programs, since every stage recurses on terms.
 pub const STACK_BYTES: usize = 512 << 20;
 
+/// Runs `work` on a thread with a stack of [`STACK_BYTES`], and passes on its panic.
+pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let thread = thread.map_err(|cause| format!("cannot reserve the compiler's stack: {cause}"))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// The name of a kernel that is loaded into this process.
+const SYMBOL: &str = "rise_kernel";
+
 /// How to compile. The default is this machine, relaxed floats and no size fixed.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -152,13 +164,24 @@ impl Compilation {
 
     /// Compiles to native code and loads that into this process.
     pub fn load(&self) -> Result<Executable> {
-        const SYMBOL: &str = "rise_kernel";
         if let Some(accelerator) = self.options.target.accelerator() {
             return self.load_on(accelerator);
         }
         let kernel = self.kernel()?;
         let code = self.optimise(&kernel, SYMBOL)?.load(SYMBOL)?;
         Ok(Executable::new(self.source.clone(), kernel.buffers, Code::Native(code)))
+    }
+
+    /// Native code for this machine, which can be stored and loaded later. Its entry takes the slots of
+    /// the program's [`Signature`](crate::Signature), and then the sizes that are not fixed.
+    pub fn image(&self) -> Result<codegen::Image> {
+        Ok(self.optimise(&self.kernel()?, SYMBOL)?.image(SYMBOL)?)
+    }
+
+    /// An object file, and whether it needs the OpenMP runtime.
+    pub(crate) fn object(&self, symbol: &str) -> Result<(Vec<u8>, bool)> {
+        let compiled = self.optimise(&self.kernel()?, symbol)?;
+        Ok((compiled.object()?, compiled.is_parallel()))
     }
 
     fn kernel(&self) -> Result<flat::Kernel> {

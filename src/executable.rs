@@ -30,6 +30,12 @@ impl Executable {
         Self { signature: Signature::of(&program), program, buffers, code }
     }
 
+    /// Computes the outputs, with the sizes that the shapes of the inputs give.
+    pub fn run(&self, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
+        let dimensions = self.signature.dimensions(inputs.iter().map(Tensor::shape));
+        self.call(&crate::shapes::solve(&dimensions, &Sizes::new())?, inputs)
+    }
+
     /// Computes the outputs. `sizes` must hold each size that was not fixed when compiling. An `inout`
     /// parameter is among the inputs, which stay as they are, and its new value is among the outputs.
     pub fn call(&self, sizes: &Sizes, inputs: &[Tensor]) -> Result<Vec<Tensor>> {

@@ -3,6 +3,7 @@
 use rise::{Leaf, Nat, Program, Sizes, Tensor, Type, Var};
 
 use crate::data;
+use crate::shapes::Dimension;
 
 #[derive(Clone, Debug)]
 pub struct Signature {
@@ -98,6 +99,17 @@ impl Signature {
             let passes = if matches!(slot, Slot::InOut { .. }) { 2 } else { 1 };
             Ok(sum.saturating_add(self.argument(slot).bytes(sizes)?.saturating_mul(passes)))
         })
+    }
+
+    /// What the shapes of the inputs say about the sizes.
+    pub fn dimensions<'s>(&self, shapes: impl IntoIterator<Item = &'s [usize]>) -> Vec<Dimension> {
+        let mut dimensions = Vec::new();
+        for (input, shape) in self.inputs.iter().zip(shapes) {
+            for (axis, (size, &length)) in input.leaf.shape.iter().zip(shape).enumerate() {
+                dimensions.push(Dimension { size: size.clone(), length, input: input.name.clone(), axis });
+            }
+        }
+        dimensions
     }
 
     /// Checks that `inputs` are values of the inputs' types.

@@ -5,7 +5,7 @@ use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use inkwell::targets::FileType;
 
-use crate::{Error, Kernel, Target, link, llvm, lower, openmp, wrapper};
+use crate::{Error, Image, Kernel, Target, link, llvm, lower, openmp, wrapper};
 
 /// A module that has been lowered to LLVM and optimised for one target.
 pub struct Compiled {
@@ -58,11 +58,16 @@ impl Compiled {
         if !self.target.links_here() {
             return Err(Error::CrossLink(self.target.to_string()));
         }
-        link::shared_library(&[self.object()?], self.parallel)?.read()
+        link::shared_library(&self.object()?, self.parallel)
     }
 
     /// Loads the public function `entry` into this process.
     pub fn load(&self, entry: &str) -> Result<Kernel, Error> {
+        self.image(entry)?.load()
+    }
+
+    /// The public function `entry` as machine code that this machine can load.
+    pub fn image(&self, entry: &str) -> Result<Image, Error> {
         if !self.target.runs_here() {
             return Err(Error::CannotRun(self.target.to_string()));
         }
@@ -77,7 +82,7 @@ impl Compiled {
             llvm::emit(&module, &self.target, FileType::Object)?,
             llvm::emit(&wrapper, &self.target, FileType::Object)?,
         ];
-        Kernel::load(&link::shared_library(&objects, self.parallel)?.path(), parameters, self.parallel)
+        Ok(Image { objects, parameters, parallel: self.parallel })
     }
 
     fn module<'c>(&self, context: &'c Context) -> Module<'c> {

@@ -13,7 +13,6 @@ pub struct HostCode(Vec<u8>);
 
 impl HostCode {
     pub fn compile(source: &str) -> Result<Self, Error> {
-        let unusable = |cause| Error::Link(format!("cannot use a temporary file: {cause}"));
         let folder = TempDir::with_prefix("risec-").map_err(unusable)?;
         fs::write(folder.path().join("host.c"), source).map_err(unusable)?;
         link::run(
@@ -27,11 +26,18 @@ impl HostCode {
     }
 
     pub fn shared_library(self) -> Result<Vec<u8>, Error> {
-        link::shared_library(&[self.0], false)?.read()
+        link::shared_library(&self.0, false)
     }
 
     /// Lends `user` a shared library on disk.
     pub fn with_library<T>(self, user: impl FnOnce(&Path) -> T) -> Result<T, Error> {
-        Ok(user(&link::shared_library(&[self.0], false)?.path()))
+        let folder = TempDir::with_prefix("risec-").map_err(unusable)?;
+        let path = folder.path().join("host.so");
+        fs::write(&path, self.shared_library()?).map_err(unusable)?;
+        Ok(user(&path))
     }
+}
+
+fn unusable(cause: std::io::Error) -> Error {
+    Error::Link(format!("cannot use a temporary file: {cause}"))
 }

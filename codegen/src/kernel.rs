@@ -2,11 +2,9 @@
 
 use std::ffi::{c_int, c_void};
 use std::num::NonZeroUsize;
-use std::path::Path;
-
-use libloading::Library;
 
 use crate::Error;
+use crate::jit::Jit;
 use crate::openmp::Runtime;
 use crate::wrapper::{self, Wrapper};
 
@@ -15,9 +13,9 @@ pub struct Kernel {
     wrapper: Wrapper,
     parameters: usize,
     /// Present if the code has parallel loops.
-    openmp: Option<Runtime>,
+    openmp: Option<&'static Runtime>,
     threads: Option<c_int>,
-    _library: Library,
+    _code: Jit,
 }
 
 impl Kernel {
@@ -31,7 +29,7 @@ impl Kernel {
     /// If the number of slots is not the number of parameters.
     pub unsafe fn call(&self, arguments: &[*mut c_void]) -> i32 {
         assert_eq!(arguments.len(), self.parameters, "a kernel takes one slot per parameter");
-        // SAFETY: the library is still loaded, the count is right, and the caller vouches for the slots.
+        // SAFETY: the code is still loaded, the count is right, and the caller vouches for the slots.
         let call = || unsafe { (self.wrapper)(arguments.as_ptr()) };
         let Some((openmp, threads)) = self.openmp.zip(self.threads) else { return call() };
         let previous = (openmp.max_threads)();
@@ -51,12 +49,10 @@ impl Kernel {
         self.openmp.map_or(1, |openmp| self.threads.unwrap_or_else(|| (openmp.max_threads)()) as usize)
     }
 
-    pub(crate) fn load(path: &Path, parameters: usize, parallel: bool) -> Result<Self, Error> {
-        let openmp = parallel.then(Runtime::get).transpose()?;
-        // SAFETY: the library has just been linked from generated code, which has no initialisers.
-        let library = unsafe { Library::new(path) }.map_err(Error::loader)?;
-        // SAFETY: the wrapper was generated with this signature, and is stored beside its library.
-        let wrapper = *unsafe { library.get::<Wrapper>(wrapper::SYMBOL) }.map_err(Error::loader)?;
-        Ok(Self { wrapper, parameters, openmp, threads: None, _library: library })
+    pub(crate) fn new(code: Jit, parameters: usize, openmp: Option<&'static Runtime>) -> Result<Self, Error> {
+        // SAFETY: the wrapper was generated with this signature, and is stored beside its code.
+        let wrapper =
+            unsafe { std::mem::transmute::<*const c_void, Wrapper>(code.address(wrapper::SYMBOL)?) };
+        Ok(Self { wrapper, parameters, openmp, threads: None, _code: code })
     }
 }

@@ -1,6 +1,6 @@
 //! Linking objects into a shared library with the system's C compiler.
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
 use std::process::Command;
 use std::{fs, io};
 
@@ -21,36 +21,27 @@ const FLAGS: &[&str] = &[
     "-Wl,--as-needed",
 ];
 
-/// A shared library on disk, which is deleted when this is dropped.
-pub struct Linked(TempDir);
-
-impl Linked {
-    pub fn path(&self) -> PathBuf {
-        self.0.path().join("kernel.so")
+/// Links `object` against libc, libm and, if `parallel`, the OpenMP runtime.
+pub fn shared_library(object: &[u8], parallel: bool) -> Result<Vec<u8>, Error> {
+    if !parallel {
+        return link(object, &[]);
     }
-
-    pub fn read(&self) -> Result<Vec<u8>, Error> {
-        fs::read(self.path())
-            .map_err(|cause| Error::Link(format!("cannot read the linker's output: {cause}")))
-    }
+    link(object, &[format!("-l:{}", openmp::LIBRARY).as_ref()]).or_else(|error| {
+        let (path, folder) = openmp::own_copy().and_then(|path| Some((path, path.parent()?))).ok_or(error)?;
+        let search = ["-Xlinker", "-rpath", "-Xlinker"].map(OsStr::new);
+        link(object, &[&search[..], &[folder.as_os_str(), path.as_os_str()]].concat())
+    })
 }
 
-/// Links `objects` against libc, libm and, if `parallel`, the OpenMP runtime.
-pub fn shared_library(objects: &[Vec<u8>], parallel: bool) -> Result<Linked, Error> {
+fn link(object: &[u8], libraries: &[&OsStr]) -> Result<Vec<u8>, Error> {
     let unwritable = |cause| Error::Link(format!("cannot write a temporary file: {cause}"));
-    let linked = Linked(TempDir::with_prefix("risec-").map_err(unwritable)?);
+    let folder = TempDir::with_prefix("risec-").map_err(unwritable)?;
+    let [input, linked] = ["kernel.o", "kernel.so"].map(|name| folder.path().join(name));
+    fs::write(&input, object).map_err(unwritable)?;
     let mut command = Command::new("cc");
-    command.args(FLAGS).arg("-o").arg(linked.path());
-    for (index, object) in objects.iter().enumerate() {
-        let path = linked.0.path().join(format!("{index}.o"));
-        fs::write(&path, object).map_err(unwritable)?;
-        command.arg(path);
-    }
-    if parallel {
-        command.arg(format!("-l:{}", openmp::LIBRARY));
-    }
+    command.args(FLAGS).arg("-o").arg(&linked).arg(input).args(libraries);
     run(command.args(["-lm", "-ldl", "-lpthread"]))?;
-    Ok(linked)
+    fs::read(linked).map_err(|cause| Error::Link(format!("cannot read the linker's output: {cause}")))
 }
 
 /// Runs a command of the C compiler.

@@ -1,8 +1,8 @@
 //! LLVM's OpenMP runtime, which unlike GCC's still works in a forked child.
 
 use std::ffi::c_int;
-use std::mem;
-use std::sync::LazyLock;
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, OnceLock};
 
 use inkwell::module::Module;
 use libloading::Library;
@@ -10,6 +10,18 @@ use libloading::Library;
 use crate::Error;
 
 pub const LIBRARY: &str = "libomp.so.5";
+
+static OWN_COPY: OnceLock<PathBuf> = OnceLock::new();
+
+/// Names a copy of the runtime that comes with the program. Kernels are loaded against it, and shared libraries
+/// are linked against it where the system has none. Only the first call counts, before any kernel is loaded.
+pub fn use_openmp_at(path: PathBuf) {
+    OWN_COPY.get_or_init(|| path);
+}
+
+pub fn own_copy() -> Option<&'static Path> {
+    OWN_COPY.get().map(PathBuf::as_path)
+}
 
 /// Whether `module` calls into the runtime.
 pub fn is_used_by(module: &Module) -> bool {
@@ -20,31 +32,28 @@ pub fn is_used_by(module: &Module) -> bool {
 }
 
 /// The runtime as loaded into this process. Its thread count belongs to the calling thread.
-#[derive(Clone, Copy)]
 pub struct Runtime {
     pub max_threads: extern "C" fn() -> c_int,
     pub set_threads: extern "C" fn(c_int),
+    pub library: Library,
 }
 
 impl Runtime {
     /// Loads the runtime for good: its idle threads outlive every kernel, and would crash if their code
     /// were unloaded along with the last one.
-    pub fn get() -> Result<Self, Error> {
+    pub fn get() -> Result<&'static Self, Error> {
         static RUNTIME: LazyLock<Result<Runtime, Error>> =
             LazyLock::new(|| Runtime::load().map_err(Error::loader));
-        RUNTIME.clone()
+        RUNTIME.as_ref().map_err(Clone::clone)
     }
 
     fn load() -> Result<Self, libloading::Error> {
         // SAFETY: the signatures are those of the OpenMP standard, and the library is never unloaded.
         unsafe {
-            let library = Library::new(LIBRARY)?;
-            let runtime = Self {
-                max_threads: *library.get("omp_get_max_threads")?,
-                set_threads: *library.get("omp_set_num_threads")?,
-            };
-            mem::forget(library);
-            Ok(runtime)
+            let library = Library::new(own_copy().unwrap_or(Path::new(LIBRARY)))?;
+            let max_threads = *library.get("omp_get_max_threads")?;
+            let set_threads = *library.get("omp_set_num_threads")?;
+            Ok(Self { max_threads, set_threads, library })
         }
     }
 }

@@ -8,6 +8,7 @@ use inkwell::OptimizationLevel;
 use inkwell::targets::{CodeModel, RelocMode, TargetMachine, TargetTriple};
 
 use crate::Error;
+pub(crate) use cpu::register_backends;
 
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
 compile_error!("risec runs on Linux, on x86-64 or AArch64");

@@ -15,6 +15,7 @@ use crate::{Declaration, Diagnostic, Program, RuleDef, Span, StrategyDef, elabor
 #[derive(Clone)]
 pub struct Module {
     name: String,
+    files: Vec<SourceFile>,
     /// Those of the file and of its imports, in order.
     defs: Vec<Named>,
     /// The file's own `main`, else its last definition, else likewise among the imports.
@@ -25,6 +26,16 @@ pub struct Module {
     rules: Vec<RuleDef>,
     strategies: Vec<StrategyDef>,
     sketches: Vec<StrategyDef>,
+}
+
+/// A file, as one `import` reached it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceFile {
+    pub name: String,
+    /// The same for all names of one file.
+    pub identity: PathBuf,
+    /// Empty if an earlier import has loaded the file.
+    pub text: String,
 }
 
 /// A definition, and its name as written.
@@ -47,6 +58,20 @@ impl Module {
         let mut loader = Loader::default();
         let defs = loader.items(&Span::whole(name, text.strip_prefix('\u{feff}').unwrap_or(text)))?;
         Ok(loader.into_module(name, defs))
+    }
+
+    /// Loads the first of the files that [`Self::files`] gave, without looking at the disk.
+    pub fn from_files(files: &[SourceFile]) -> Result<Self, Diagnostic> {
+        let SourceFile { name, text, .. } =
+            files.first().ok_or_else(|| Diagnostic::new("there is no file to load"))?;
+        let mut loader = Loader { given: Some(files.into()), ..Loader::default() };
+        let defs = loader.items(&Span::whole(name, text))?;
+        Ok(loader.into_module(name, defs))
+    }
+
+    /// The module's own text, and then that of each import.
+    pub fn files(&self) -> &[SourceFile] {
+        &self.files
     }
 
     /// A module of entries that were not written in RISE.
@@ -109,6 +134,9 @@ impl Module {
 #[derive(Default)]
 struct Loader {
     in_prelude: bool,
+    /// If present, all the files that there are.
+    given: Option<Vec<SourceFile>>,
+    files: Vec<SourceFile>,
     loaded: HashMap<PathBuf, Vec<Named>>,
     /// The files being loaded, each imported by the one before, with their names in errors.
     loading: Vec<(PathBuf, String)>,
@@ -126,9 +154,10 @@ impl Loader {
             main.or_else(|| candidates.next_back()).map(|(_, def)| def.clone())
         };
         let default_entry = entry(true).or_else(|| entry(false));
-        let Self { declarations, rules, strategies, sketches, .. } = self;
+        let Self { files, declarations, rules, strategies, sketches, .. } = self;
         Module {
             name: name.into(),
+            files,
             defs,
             default_entry,
             imported: Vec::new(),
@@ -142,9 +171,14 @@ impl Loader {
     /// The definitions that a file makes visible.
     fn file(&mut self, path: &Path, import: Option<&Span>) -> Result<Vec<Named>, Diagnostic> {
         let placed = |error: Diagnostic| import.into_iter().fold(error, Diagnostic::at);
-        let (identity, name) =
-            (path.canonicalize().unwrap_or_else(|_| path.into()), path.display().to_string());
+        let name = path.display().to_string();
+        let given = self.given.as_ref().map(|files| files.iter().find(|file| file.name == name).cloned());
+        let identity = match &given {
+            Some(file) => file.as_ref().map_or_else(|| path.into(), |file| file.identity.clone()),
+            None => path.canonicalize().unwrap_or_else(|_| path.into()),
+        };
         if let Some(defs) = self.loaded.get(&identity) {
+            self.files.push(SourceFile { name, identity, text: String::new() });
             return Ok(defs.clone());
         }
         if let Some(first) = self.loading.iter().position(|(own, _)| *own == identity) {
@@ -152,8 +186,11 @@ impl Loader {
             let note = format!("{} imports {name}", cycle.join(" imports "));
             return Err(placed(Diagnostic::new("these imports form a cycle").note(note)));
         }
-        let text =
-            read(path).map_err(|cause| placed(Diagnostic::new(format!("cannot read `{name}`: {cause}"))))?;
+        let text = match given {
+            Some(file) => file.map(|file| file.text).ok_or_else(|| "it is not among the files".into()),
+            None => read(path),
+        };
+        let text = text.map_err(|cause| placed(Diagnostic::new(format!("cannot read `{name}`: {cause}"))))?;
         self.loading.push((identity.clone(), name.clone()));
         let defs = self.items(&Span::whole(name, text))?;
         self.loading.pop();
@@ -162,6 +199,8 @@ impl Loader {
     }
 
     fn items(&mut self, source: &Span) -> Result<Vec<Named>, Diagnostic> {
+        let identity = self.loading.last().map(|(identity, _)| identity.clone()).unwrap_or_default();
+        self.files.push(SourceFile { name: source.file_name().into(), identity, text: source.text().into() });
         let (items, in_prelude) = (syntax::parse_file(source)?, self.in_prelude);
         let mut visible: HashMap<_, _> =
             if in_prelude { HashMap::new() } else { PRELUDE.iter().cloned().collect() };

@@ -11,7 +11,35 @@ pub struct Tensor {
     words: Vec<u64>,
 }
 
+/// A Rust type that has the bits of a scalar type.
+pub trait Element: bytemuck::Pod {
+    const TYPE: ScalarType;
+}
+
+macro_rules! elements {
+    ($($rust:ty: $rise:ident),*) => {$(
+        impl Element for $rust {
+            const TYPE: ScalarType = ScalarType::$rise;
+        }
+    )*};
+}
+
+elements!(i8: I8, i16: I16, i32: I32, i64: I64, u8: U8, u16: U16, u32: U32, u64: U64, f32: F32, f64: F64);
+
 impl Tensor {
+    /// A copy of row-major elements, or `None` if they do not fill the shape or there is not enough memory.
+    pub fn from_slice<T: Element>(shape: &[usize], elements: &[T]) -> Option<Self> {
+        let count = shape.iter().try_fold(1usize, |count, length| count.checked_mul(*length));
+        let mut tensor = (count == Some(elements.len())).then(|| Self::zeros(T::TYPE, shape.into()))??;
+        tensor.bytes_mut().copy_from_slice(bytemuck::cast_slice(elements));
+        Some(tensor)
+    }
+
+    /// The elements in row-major order, if they have this type.
+    pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
+        (self.element == T::TYPE).then(|| bytemuck::cast_slice(self.bytes()))
+    }
+
     /// A tensor of zeros, or `None` if there is not enough memory.
     pub fn zeros(element: ScalarType, shape: Vec<usize>) -> Option<Self> {
         let bytes = match shape.contains(&0) {

@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use rise::{Diagnostic, Nat, Program, Sizes, Tensor, Var};
 use risec::data::literal::Literal;
 use risec::data::{self, Converted};
-use risec::shapes::{self, Dimension};
+use risec::shapes;
 use risec::{Argument, Result, Signature, Slot, memory};
 
 use super::entry::{Entry, unknown_name};
@@ -191,13 +191,9 @@ impl<'a> Binder<'a> {
     }
 
     fn sizes(&self, given: &Sizes) -> Result<Sizes> {
-        let mut dimensions = Vec::new();
-        for (input, tensor) in self.signature.inputs.iter().zip(&self.given) {
-            let lengths = tensor.iter().flat_map(Tensor::shape);
-            for (axis, (size, &length)) in input.leaf.shape.iter().zip(lengths).enumerate() {
-                dimensions.push(Dimension { size: size.clone(), length, input: input.name.clone(), axis });
-            }
-        }
+        let dimensions = self
+            .signature
+            .dimensions(self.given.iter().map(|each| each.as_ref().map_or(&[][..], Tensor::shape)));
         let mut sizes = shapes::solve(&dimensions, given)?;
         // An array that starts as zeros is just large enough for its uses.
         let absent =

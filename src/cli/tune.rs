@@ -5,7 +5,6 @@ mod strategy_file;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -80,12 +79,8 @@ impl Tune {
         let space = space(&entry, &sizes, recipe, self.budget)?;
         let mut log = open_log(log_path.as_deref(), &setup)?;
 
-        let program = env::current_exe().map_err(|cause| format!("cannot find risec itself: {cause}"))?;
-        let launcher = || {
-            let mut command = Command::new(&program);
-            command.args(["tune", "--child"]).args(env::args_os().skip(2));
-            command
-        };
+        let launcher =
+            super::process::again("--child").map_err(|cause| format!("cannot find risec itself: {cause}"))?;
         let task = Task {
             space,
             preamble: file.import(None),

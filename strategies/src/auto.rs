@@ -77,10 +77,11 @@ pub(crate) fn schedule<'a>(
     taste: Taste,
 ) -> Script<'a> {
     let mut script = Script::new(term, program, settings, rules, context);
-    if !taste.skips_algebra {
-        script.saturate(term);
-    }
     let mut scheduler = Scheduler { script: &mut script, machine: &settings.machine, taste };
+    // The user's rules match the source, which inlining would take apart.
+    if !(taste.skips_algebra || rules.is_empty() && scheduler.separate_stencils_afresh()) {
+        scheduler.script.saturate(term);
+    }
     if let Some(gpu) = settings.machine.gpu {
         scheduler.map_to_gpu(gpu);
         return script;

@@ -64,22 +64,33 @@ pub struct Scheduled {
 impl<'m> Strategy<'m> {
     /// `spec` is an expression over the module's strategies, or a `.rise` file whose last strategy is meant.
     pub fn resolve(spec: &str, module: &'m Module) -> Result<Self, Diagnostic> {
-        let (path, mut rules) = (Path::new(spec), Rule::all_checked(module)?);
-        let strategy = if path.extension().is_some_and(|extension| extension == "rise") {
+        let path = Path::new(spec);
+        if path.extension().is_some_and(|extension| extension == "rise") {
             choices::check_format(path)?;
-            let file = Module::load(path)?;
-            let last = file
-                .strategies()
-                .last()
-                .ok_or_else(|| Diagnostic::new(format!("{spec} defines no strategy")))?;
-            let expr = StrategyExpr { form: StrategyForm::Name(last.name.clone()), span: last.span.clone() };
-            rules.extend(Rule::all_checked(&file)?);
-            Self { module, file: Some(file), rules, expr }
-        } else {
-            Self { module, file: None, rules, expr: rise::parse_strategy("--strategy", spec)? }
+            return Self::last_of(Module::load(path)?, module);
+        }
+        let rules = Rule::all_checked(module)?;
+        Self { module, file: None, rules, expr: rise::parse_strategy("--strategy", spec)? }.resolved()
+    }
+
+    /// The last strategy of `file`, which may use the rules and strategies of both modules.
+    pub fn last_of(file: Module, module: &'m Module) -> Result<Self, Diagnostic> {
+        let missing = || {
+            Diagnostic::new(format!(
+                "{} defines no strategy",
+                file.files().first().map_or("the file", |own| &own.name)
+            ))
         };
-        strategy.resolver(16, 32).resolve(&strategy.expr)?;
-        Ok(strategy)
+        let last = file.strategies().last().ok_or_else(missing)?;
+        let expr = StrategyExpr { form: StrategyForm::Name(last.name.clone()), span: last.span.clone() };
+        let mut rules = Rule::all_checked(module)?;
+        rules.extend(Rule::all_checked(&file)?);
+        Self { module, file: Some(file), rules, expr }.resolved()
+    }
+
+    fn resolved(self) -> Result<Self, Diagnostic> {
+        self.resolver(16, 32).resolve(&self.expr)?;
+        Ok(self)
     }
 
     /// Rewrites the program, lowers what is still high-level, and fixes the sizes.

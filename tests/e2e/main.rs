@@ -16,6 +16,7 @@ mod gpu_hosts;
 mod import;
 mod inout;
 mod irregular;
+mod library;
 mod manual;
 mod npu;
 mod opt;

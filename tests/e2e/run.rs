@@ -189,10 +189,11 @@ fn verify_notices_a_difference() {
 }
 
 #[test]
-fn the_interpreter_needs_no_toolchain() {
+fn only_a_shared_library_needs_a_toolchain() {
     let sandbox = Sandbox::with(MATMUL);
     let run = "PATH=/nowhere $RISEC run p.rise --input [[2]] --input [[3]]";
     sandbox.shell(&format!("{run} --interpret")).prints(&["[[6.0]]"]);
     sandbox.shell(&format!("{run} --interpret --strategy naive")).prints(&["[[6.0]]"]);
-    sandbox.shell(run).fails_briefly("install a C compiler");
+    sandbox.shell(run).prints(&["[[6.0]]"]);
+    sandbox.shell("PATH=/nowhere $RISEC build p.rise -o libp.so").fails_briefly("install a C compiler");
 }

@@ -54,7 +54,7 @@ pub fn host_supports(features: &Features) -> bool {
     absent.all(|name| !features.contains(name) || NEVER_GENERATED.split(' ').any(|unused| unused == name))
 }
 
-fn register_backends() {
+pub fn register_backends() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         let config = InitializationConfig { disassembler: false, ..Default::default() };

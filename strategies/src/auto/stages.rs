@@ -31,6 +31,25 @@ pub(super) struct Stage<'p> {
 }
 
 impl Scheduler<'_, '_> {
+    /// A stencil that is written as a pass down the columns and then one along the rows shares nothing between the
+    /// rows of a register tile. Once it is whole again, `saturate` separates it the other way. Says whether it did.
+    pub(super) fn separate_stencils_afresh(&mut self) -> bool {
+        let (profile, start) = (self.script.profile(), self.script.checkpoint());
+        let stages = profile.root.loops.iter().filter_map(|node| Stage::at(&profile, &profile.root, node, 0));
+        let passes = stages.filter(|stage| stage.is_column_pass(&profile));
+        let inlines: Vec<String> = passes.map(|stage| format!("inline({})", stage.name)).collect();
+        if inlines.is_empty() || !self.script.add_all(inlines) {
+            return false;
+        }
+        let whole = self.script.term().clone();
+        self.script.saturate(&whole);
+        let is_changed = *self.script.term() != whole;
+        if !is_changed {
+            self.script.restore(&start);
+        }
+        is_changed
+    }
+
     /// Inlining changes what a stage's neighbours cost, so they wait for the next round.
     pub(super) fn inline_cheap_stages(&mut self) {
         let mut refused = HashSet::new();
@@ -98,6 +117,19 @@ impl<'p> Stage<'p> {
         let is_alone = block.loops.iter().filter(|other| other.fills == node.fills).count() == 1;
         let is_local = profile.arrays.iter().any(|array| array.variable == variable && array.depth == depth);
         (is_alone && is_local).then(|| Self { variable, name, maps: node.run() })
+    }
+
+    /// Whether it combines the rows of one array, for one reader that combines its columns.
+    fn is_column_pass(&self, profile: &Profile) -> bool {
+        let body = &self.maps[self.maps.len() - 1].body;
+        let sources: Vec<&Access> = body.work.accesses.iter().filter(|access| !access.writes).collect();
+        let reads = reads(profile, &profile.root, self.variable);
+        let ([source], [read]) = (sources.as_slice(), reads.as_slice()) else { return false };
+        let columns =
+            |access: &Access| access.offsets.iter().map(|at| at.last()).collect::<HashSet<_>>().len();
+        let is_down = source.offsets.len() > 1 && columns(source) == 1;
+        let is_along = read.access.offsets.len() > 1 && columns(read.access) == read.access.offsets.len();
+        body.loops.is_empty() && is_down && is_along
     }
 }
 

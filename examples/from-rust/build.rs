@@ -1,0 +1,3 @@
+pub fn main() -> risec::Result<()> {
+    risec::build::Kernel::new("../blur.rise").compile()
+}

@@ -1,0 +1,121 @@
+"""The value that stands for a NumPy array, or for a number, while a function is traced."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .graph import Buffer, Cost, DType, NeedsConstant, Node, Refusal
+from .index import Index, Indices, Shape
+from .values import I64, constant
+
+Locate = Callable[[Indices], Indices]
+
+
+@dataclass(eq=False, repr=False)
+class Array:
+    """A view of a buffer. `library` gives it NumPy's operators and methods."""
+
+    buffer: Buffer
+    shape: Shape
+    locate: Locate | None = None
+    """From a position in the view to one in the buffer, unless they are the same."""
+    is_writable: bool = True
+    is_weak: bool = False
+    """Whether it is a Python number, which takes the type of the array that it meets."""
+    is_list: bool = False
+    """Whether it is a comprehension, for which `+` and `*` would not mean arithmetic."""
+    index: Index | None = None
+    """The value, if it is a Python integer that follows from loop variables."""
+    facts: tuple[tuple[Index, ...], tuple[Index, ...]] = ((), ())
+    """What is not negative where the value is false, and where it is true."""
+
+    @staticmethod
+    def of(node: Node, is_weak: bool = False) -> Array:
+        """A new array, or a scalar, which cannot be written."""
+        return Array(Buffer(node), node.shape, is_writable=bool(node.shape), is_weak=is_weak)
+
+    @property
+    def dtype(self) -> DType:
+        return self.buffer.dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def node(self) -> Node:
+        """Its contents at this moment."""
+        base, locate = self.buffer.read(), self.locate
+        if locate is None:
+            return base
+        cost = Cost.VIEW if self.shape else Cost.COMPUTED
+        return Node(self.shape, self.dtype, "part", lambda site, at: site.read(base, locate(at)), cost)
+
+    def view(self, shape: Shape, locate: Locate, is_writable: bool = True) -> Array:
+        outer = self.locate
+        both = locate if outer is None else lambda indices: outer(locate(indices))
+        return Array(self.buffer, shape, both, self.is_writable and is_writable)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("a scalar has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return (operator.getitem(self, position) for position in range(len(self)))  # type: ignore[call-overload]
+
+    def _unknown(self, *_: Any, **__: Any) -> Any:
+        raise NeedsConstant("this value is needed at compile time, but is known only when the kernel runs")
+
+    __bool__ = __index__ = __int__ = __float__ = __array__ = tolist = _unknown
+
+    def __repr__(self) -> str:
+        return f"<traced {self.dtype} of shape {self.shape}>"
+
+
+def as_array(value: Any) -> Array:
+    if isinstance(value, Array):
+        return value
+    if isinstance(value, list | tuple) and is_traced(value):
+        stacked: Any = np.stack([as_array(part) for part in value])  # type: ignore[type-var, misc, unused-ignore]
+        return as_array(stacked)
+    array = np.asarray(value)
+    if array.dtype.kind not in "biuf":
+        raise Refusal(f"expected a real number or an array, found {type(value).__name__}")
+    return Array.of(constant(array), is_weak=type(value) in (bool, int, float))
+
+
+def from_index(index: Index) -> Array | int:
+    if not index.terms:
+        return index.constant
+    array = Array.of(Node((), I64, "index", lambda site, _: site.index(index), Cost.FREE), is_weak=True)
+    array.index = index
+    return array
+
+
+def as_index(value: Any) -> Index | None:
+    if isinstance(value, Array):
+        return value.index
+    return Index(int(value)) if isinstance(value, int | np.integer) and not isinstance(value, bool) else None
+
+
+def is_traced(value: Any) -> bool:
+    """Whether it is or holds a value that is known only at run time."""
+    if isinstance(value, list | tuple):
+        return any(map(is_traced, value))
+    return is_traced(list(value.values())) if isinstance(value, dict) else isinstance(value, Array)
+
+
+def broadcast_indices(indices: Indices, shape: Shape) -> Indices:
+    """The position in an operand of this shape that broadcasting pairs with `indices`."""
+    own = indices[len(indices) - len(shape) :]
+    return tuple(Index() if extent == 1 else index for index, extent in zip(own, shape, strict=True))

@@ -1,0 +1,131 @@
+"""Calls: which functions are interpreted, which are replaced, and which Python runs itself."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import inspect
+import sys
+from collections import ChainMap
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from types import BuiltinMethodType, FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+
+from . import expressions, statements
+from .array import is_traced
+from .frame import Frame, check_may_change
+from .graph import Refusal
+from .iteration import ITERATORS
+from .library import CREATORS, FUNCTIONS
+from .source import Definition, Source, find
+
+MACRO_MARK = "__risec_macro__"
+_LIBRARIES = {"numpy", "risec", *sys.stdlib_module_names} - {"__main__"}
+_QUERIES = {"copy", "count", "index", "get", "items", "keys", "values"}
+
+
+@dataclass
+class Closure:
+    """A function that is run by walking its syntax tree."""
+
+    definition: Definition
+    signature: inspect.Signature
+    source: Source
+    outer: Frame | Mapping[str, Any]
+
+    @staticmethod
+    def of(function: FunctionType, constants: Mapping[str, Any] | None = None) -> Closure | None:
+        """`None` without its source, and for a generator or a coroutine."""
+        is_plain = not function.__code__.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE)
+        if not (is_plain and (found := find(function))):
+            return None
+        cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+        captured = {name: cell.cell_contents for name, cell in cells if cell != type(cell)()}
+        outer = ChainMap(dict(constants or {}), captured, function.__globals__)
+        return Closure(found[1], inspect.signature(function, follow_wrapped=False), found[0], outer)
+
+    @staticmethod
+    def define(frame: Frame, definition: Definition) -> Closure:
+        spec, kinds = definition.args, inspect.Parameter
+        positional = [(arg, kinds.POSITIONAL_ONLY) for arg in spec.posonlyargs] + [
+            (arg, kinds.POSITIONAL_OR_KEYWORD) for arg in spec.args
+        ]
+        defaults = [None] * (len(positional) - len(spec.defaults)) + spec.defaults
+        each: list[Any] = [(*pair, default) for pair, default in zip(positional, defaults, strict=True)]
+        each.append((spec.vararg, kinds.VAR_POSITIONAL, None))
+        each += [
+            (arg, kinds.KEYWORD_ONLY, default)
+            for arg, default in zip(spec.kwonlyargs, spec.kw_defaults, strict=True)
+        ]
+        each.append((spec.kwarg, kinds.VAR_KEYWORD, None))
+        parameters = [
+            inspect.Parameter(
+                arg.arg, kind, default=expressions.evaluate(frame, default) if default else kinds.empty
+            )
+            for arg, kind, default in each
+            if arg
+        ]
+        return Closure(definition, inspect.Signature(parameters), frame.source, frame)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        bound = self.signature.bind(*arguments, **keywords)
+        bound.apply_defaults()
+        frame = Frame(
+            self.source, self.outer, dict(bound.arguments, **dict.fromkeys(statements.FLAGS, False))
+        )
+        try:
+            if isinstance(self.definition, ast.Lambda):
+                return expressions.evaluate(frame, self.definition.body)
+            statements.execute_all(frame, [*self.definition.body, ast.Return(None)])
+            with frame.at(self.definition):
+                return frame.lookup("$result")
+        except Refusal as refusal:
+            refusal.is_placed = False
+            raise
+
+
+def call(function: Callable[..., Any], arguments: list[Any], keywords: dict[str, Any]) -> Any:
+    if isinstance(function, functools.partial):
+        return call(function.func, [*function.args, *arguments], function.keywords | keywords)
+    if isinstance(function, MethodType) and _is_interpreted(function.__func__):
+        return call(function.__func__, [function.__self__, *arguments], keywords)
+    if function is print:
+        raise Refusal("a kernel cannot print")
+    if isinstance(function, BuiltinMethodType) and isinstance(function.__self__, list | dict | set):
+        if function.__name__ not in _QUERIES:
+            check_may_change(function.__self__)
+    elif type(function).__hash__ is not None:
+        takes_traced = is_traced(arguments) or is_traced(keywords)
+        replacement = ITERATORS.get(function) or (FUNCTIONS if takes_traced else CREATORS).get(function)
+        if isinstance(function, np.ufunc) and takes_traced:
+            arguments = [
+                CREATORS[np.array](each) if isinstance(each, list | tuple) else each for each in arguments
+            ]
+        elif not replacement and (takes_traced or any(isinstance(each, Closure) for each in arguments)):
+            replacement = interpreted(function)
+        function = replacement or function
+    return function(*arguments, **keywords)
+
+
+def interpreted(
+    function: Callable[..., Any], constants: Mapping[str, Any] | None = None
+) -> Callable[..., Any]:
+    """The function, in a form that can branch and loop on traced values if its source allows."""
+    closure = (
+        Closure.of(function, constants)
+        if isinstance(function, FunctionType) and _is_interpreted(function)
+        else None
+    )
+    return closure or function
+
+
+def _is_interpreted(function: Any) -> bool:
+    module = getattr(function, "__globals__", {}).get("__name__", "")
+    return (
+        isinstance(function, FunctionType)
+        and module.partition(".")[0] not in _LIBRARIES
+        and not hasattr(function, MACRO_MARK)
+    )

@@ -1,0 +1,269 @@
+"""NumPy's universal functions, with its rules for types and for broadcasting."""
+
+import math
+import operator
+from collections.abc import Sequence
+from string import Formatter
+from typing import Any
+
+import numpy as np
+
+from .array import Array, as_array, as_index, broadcast_indices, from_index
+from .graph import Cost, DType, Node, Refusal, current
+from .index import Index, Indices
+from .printer import Site, Text, call
+from .values import BOOL, F64, I64, literal, type_name
+
+_COMPARISONS = {
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+    "equal": "==",
+    "not_equal": "!=",
+}
+_SAME_NAME = ["sqrt", "exp", "log", "tanh", "erf", "sin", "cos"]
+
+# By the function's name and the kinds of element that each spelling serves. An operand occurs once, in order.
+_SPELLINGS: dict[str, dict[str, str]] = {
+    "add": {"b": "({} || {})", "iuf": "({} + {})"},
+    "subtract": {"iuf": "({} - {})"},
+    "multiply": {"b": "({} && {})", "iuf": "({} * {})"},
+    "divide": {"f": "({} / {})"},
+    "floor_divide": {"u": "({} / {})", "i": "floorDiv({}, {})", "f": "floatFloorDiv({}, {})"},
+    "remainder": {"iu": "intMod({}, {})", "f": "floorMod({}, {})"},
+    "power": {"f": "pow({}, {})"},
+    "maximum": {"b": "({} || {})", "iuf": "max({}, {})"},
+    "minimum": {"b": "({} && {})", "iuf": "min({}, {})"},
+    "negative": {"iuf": "neg({})"},
+    "positive": {"iuf": "{}"},
+    "absolute": {"bu": "{}", "if": "abs({})"},
+    "fabs": {"f": "abs({})"},
+    "sign": {"u": "min({}, 1)", "if": "sign({})"},
+    "square": {"iuf": "square({})"},
+    "reciprocal": {"f": "(1.0 / {})"},
+    "floor": {"biu": "{}", "f": "floor({})"},
+    "ceil": {"biu": "{}", "f": "neg(floor(neg({})))"},
+    "trunc": {"biu": "{}", "f": "trunc({})"},
+    "rint": {"f": "round({})"},
+    "exp2": {"f": "pow(2.0, {})"},
+    "log2": {"f": f"(log({{}}) * {1 / math.log(2)})"},
+    "log10": {"f": f"(log({{}}) * {1 / math.log(10)})"},
+    "tan": {"f": "tan({})"},
+    "isnan": {"biuf": "isNan({})"},
+    "isinf": {"f": "(abs({}) == inf)"},
+    "isfinite": {"f": "(abs({}) < inf)"},
+    "bitwise_and": {"b": "({} && {})", "iu": "bitAnd({}, {})"},
+    "bitwise_or": {"b": "({} || {})", "iu": "bitOr({}, {})"},
+    "bitwise_xor": {"biu": "bitXor({}, {})"},
+    "invert": {"b": "not({})", "iu": "invert({})"},
+    "logical_and": {"b": "({} && {})"},
+    "logical_or": {"b": "({} || {})"},
+    "logical_xor": {"b": "({} != {})"},
+    "logical_not": {"b": "not({})"},
+    "left_shift": {"iu": "shiftLeft({}, {}, BITS)"},
+    "right_shift": {"iu": "shiftRight({}, {}, BITS)"},
+    **{name: {"f": name + "({})"} for name in _SAME_NAME},
+    **{
+        name: {"iuf": f"({{}} {sign} {{}})", "b": f"(cast(u8, {{}}) {sign} cast(u8, {{}}))"}
+        for name, sign in _COMPARISONS.items()
+    },
+}
+
+# Where RISE has no such operation, or treats signs and long shifts in another way.
+_DEFINITIONS = {
+    "floorDiv": "(a, b) = if b != 0 && a % b != 0 && (a < 0) != (b < 0) then a / b - 1 else a / b",
+    "floatFloorDiv": "(a, b) = let r = a % b in if b == 0 then a / b else round((a - r) / b) - (if r != 0 && (r < 0) != (b < 0) then 1 else 0)",
+    "floorMod": "(a, b) = let r = a % b in if r != 0 && (r < 0) != (b < 0) then r + b else r",
+    "intMod": "(a, b) = let r = a % b in if b == 0 then 0 else if r != 0 && (r < 0) != (b < 0) then r + b else r",
+    "sign": "(x) = if x > 0 then 1 else if x < 0 then 0 - 1 else x",
+    "square": "(x) = x * x",
+    "trunc": "(x) = if x < 0 then neg(floor(neg(x))) else floor(x)",
+    "tan": "(x) = sin(x) / cos(x)",
+    "isNan": "(x) = x != x",
+    "invert": "(x) = neg(x) - 1",
+    "shiftLeft": "(x, n, bits) = if n < 0 || n >= bits then 0 else shl(x, n)",
+    "shiftRight": "(x, n, bits) = if n < 0 || n >= bits then shr(shr(x, bits - 1), 1) else shr(x, n)",
+}
+_MAX_MULTIPLIED_POWER = 64
+
+
+def apply(function: np.ufunc, operands: Sequence[Any], is_operator: bool = False) -> Any:
+    """`is_operator` says that Python's syntax was used, under which two Python numbers give a third."""
+    name = function.__name__
+    if name not in _SPELLINGS:
+        raise Refusal(f"`{name}` is not supported")
+    arrays = [as_array(operand) for operand in operands]
+    is_weak = is_operator and all(array.is_weak for array in arrays)
+    indices = [index for operand in operands if (index := as_index(operand)) is not None]
+    are_indices = is_weak and len(indices) == len(operands)
+    if are_indices and (index := _index_arithmetic(name, *indices)) is not None:
+        return from_index(index)
+    *types, result = _resolve(function, arrays, is_weak)
+    if name == "power" and (power := _constant_power(arrays[0], operands[1], result)) is not None:
+        power.is_weak = is_weak
+        return power
+    if name in _COMPARISONS and types[0] != types[1]:
+        raise Refusal(f"cannot compare {types[0]} with {types[1]}: convert one of them")
+    template = next((text for kinds, text in _SPELLINGS[name].items() if types[0].kind in kinds), None)
+    if template is None:
+        raise Refusal(f"`{name}` of {types[0]} is not supported")
+    if (helper := template.partition("(")[0]) in _DEFINITIONS:
+        current().definitions[helper] = f"def {helper}{_DEFINITIONS[helper]}"
+    node = combine(template.replace("BITS", str(8 * result.itemsize)), arrays, types, result, name)
+    array = Array.of(node, is_weak)
+    if are_indices and name in _COMPARISONS:
+        node.cost, array.facts = Cost.FREE, _facts(name, indices[1] - indices[0])
+    return array
+
+
+def combine(
+    template: str, arrays: Sequence[Array], types: Sequence[DType], result: DType, label: str
+) -> Node:
+    """Broadcasts the operands, converts each to its type, and puts their elements into the template."""
+    shape = np.broadcast_shapes(*(array.shape for array in arrays))
+    operands = [converted(array, dtype) for array, dtype in zip(arrays, types, strict=True)]
+    pieces = [piece for piece, *_ in Formatter().parse(template)]
+
+    def element(site: Site, indices: Indices) -> Text:
+        reads = [site.read(operand, broadcast_indices(indices, operand.shape)) for operand in operands]
+        return list(zip(pieces, [*reads, ""], strict=False))
+
+    return Node(shape, result, label, element)
+
+
+def converted(array: Array, dtype: DType) -> Node:
+    node = array.node()
+    if node.dtype == dtype:
+        return node
+    if node.constant is not None and not node.shape:
+        # A Python integer that does not fit is an error, as in NumPy.
+        text = literal(node.constant.item() if array.is_weak else node.constant.astype(dtype), dtype)
+        return Node((), dtype, "constant", lambda site, _: text, Cost.FREE)
+    name, cost = type_name(dtype), Cost.FREE if node.cost is Cost.FREE else Cost.VIEW
+    return Node(node.shape, dtype, node.label, lambda site, at: call("cast", name, site.read(node, at)), cost)
+
+
+def astype(value: Any, dtype: Any, copy: bool = True) -> Array:
+    array = as_array(value)
+    if not copy and array.dtype == np.dtype(dtype) and not (array.is_weak or array.is_list):
+        return array
+    return Array.of(converted(array, np.dtype(dtype)))
+
+
+def common_type(*arrays: Array) -> DType:
+    return np.result_type(*(array.dtype.type(0).item() if array.is_weak else array.dtype for array in arrays))
+
+
+def where(condition: Any, x: Any, y: Any) -> Array:
+    arrays = [as_array(value) for value in (condition, x, y)]
+    dtype = common_type(*arrays[1:])
+    return Array.of(combine("(if {} then {} else {})", arrays, [BOOL, dtype, dtype], dtype, "choice"))
+
+
+def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    for function, bound in [(np.maximum, a_min), (np.maximum, min), (np.minimum, a_max), (np.minimum, max)]:
+        a = a if bound is None else apply(function, [a, bound])
+    return a
+
+
+def truth(value: Any) -> Array | bool:
+    """Python's `bool(value)`."""
+    if not isinstance(value, Array):
+        return bool(value)
+    if value.shape:
+        raise Refusal("the truth of an array is ambiguous: use .any(), .all() or np.where")
+    result = Array.of(converted(value, BOOL), is_weak=True)
+    result.facts = value.facts
+    return result
+
+
+def _resolve(function: np.ufunc, arrays: Sequence[Array], is_weak: bool) -> Sequence[DType]:
+    name = function.__name__
+    if name.startswith("logical_"):
+        return [BOOL] * (len(arrays) + 1)
+    if is_weak and not name.startswith("bitwise_"):
+        # Python counts with its booleans.
+        types: list[Any] = [I64 if array.dtype == BOOL else array.dtype for array in arrays]
+    elif all(array.is_weak for array in arrays):
+        types = [array.dtype for array in arrays]
+    else:
+        types = [
+            {I64: int, F64: float}.get(array.dtype, BOOL) if array.is_weak else array.dtype
+            for array in arrays
+        ]
+    resolved = function.resolve_dtypes((*types, None))
+    if name in _COMPARISONS and resolved[0].kind in "iu" and resolved[0].itemsize < I64.itemsize:
+        # A Python integer may lie outside the array's type, and must not wrap into it.
+        limits = np.iinfo(resolved[0])
+        for known in (array.node().constant for array in arrays if array.is_weak):
+            if known is None or not limits.min <= known.item() <= limits.max:
+                return [I64, I64, BOOL]
+    return resolved
+
+
+def _constant_power(base: Array, exponent: Any, dtype: DType) -> Array | None:
+    if not isinstance(exponent, int | float | np.integer | np.floating):
+        return None
+    if exponent == 0.5:
+        return as_array(apply(np.sqrt, [astype(base, dtype)]))
+    if not abs(float(exponent)) <= _MAX_MULTIPLIED_POWER or exponent != int(exponent):
+        return None
+    if exponent < 0 and dtype.kind != "f":
+        return _constant_power(base, exponent, F64) if base.is_weak else None
+    factor = astype(base, dtype)
+    power = factor if exponent else astype(np.ones(base.shape), dtype)
+    for bit in bin(abs(int(exponent)))[3:]:
+        power = apply(np.square, [power])
+        power = apply(np.multiply, [power, factor]) if bit == "1" else power
+    return as_array(apply(np.reciprocal, [power])) if exponent < 0 else power
+
+
+def _index_arithmetic(name: str, a: Index, b: Index | None = None) -> Index | None:
+    if b is None:
+        return -a if name == "negative" else None
+    if name in ("add", "subtract"):
+        return a + b if name == "add" else a - b
+    if name == "multiply" and not (a.terms and b.terms):
+        return b * a.constant if b.terms else a * b.constant
+    if name in ("floor_divide", "remainder") and not b.terms and b.constant > 0:
+        return a.divmod(b.constant)[name == "remainder"]
+    if name in ("minimum", "maximum"):
+        return a.extreme(b, name[:3])
+    return None
+
+
+def _facts(comparison: str, gap: Index) -> tuple[tuple[Index, ...], tuple[Index, ...]]:
+    """`gap` is the right side less the left."""
+    if comparison in ("equal", "not_equal"):
+        apart = tuple(side - 1 for side in (gap, -gap) if side.low == 0)
+        return (apart, (gap, -gap)) if comparison == "equal" else ((gap, -gap), apart)
+    margin = (gap if comparison.startswith("less") else -gap) - (not comparison.endswith("equal"))
+    return (-margin - 1,), (margin,)
+
+
+OPERATORS: dict[Any, np.ufunc] = {
+    operator.add: np.add,
+    operator.sub: np.subtract,
+    operator.mul: np.multiply,
+    operator.truediv: np.divide,
+    operator.floordiv: np.floor_divide,
+    operator.mod: np.remainder,
+    operator.pow: np.power,
+    operator.and_: np.bitwise_and,
+    operator.or_: np.bitwise_or,
+    operator.xor: np.bitwise_xor,
+    operator.lshift: np.left_shift,
+    operator.rshift: np.right_shift,
+    operator.matmul: np.matmul,
+    operator.lt: np.less,
+    operator.le: np.less_equal,
+    operator.gt: np.greater,
+    operator.ge: np.greater_equal,
+    operator.eq: np.equal,
+    operator.ne: np.not_equal,
+    operator.neg: np.negative,
+    operator.pos: np.positive,
+    operator.abs: np.absolute,
+    operator.invert: np.invert,
+}

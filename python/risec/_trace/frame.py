@@ -1,0 +1,76 @@
+"""One activation of an interpreted function."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from .array import Array
+from .graph import NeedsConstant, Node, Poison, Refusal, current
+from .source import Source
+
+
+@dataclass
+class Frame:
+    source: Source
+    outer: Frame | Mapping[str, Any]
+    variables: dict[str, Any] = field(default_factory=dict)
+
+    def lookup(self, name: str) -> Any:
+        if name in self.variables:
+            value = self.variables[name]
+            if isinstance(value, Poison):
+                raise NeedsConstant(value.reason)
+            return value
+        if isinstance(self.outer, Frame):
+            return self.outer.lookup(name)
+        if name in self.outer:
+            return self.outer[name]
+        if not hasattr(builtins, name):
+            raise NameError(f"name {name!r} is not defined")
+        return getattr(builtins, name)
+
+    def bind(self, name: str, value: Any) -> None:
+        """The first variable that holds a value names its stage."""
+        self.variables[name] = value
+        node = value.buffer.value if isinstance(value, Array) else None
+        if isinstance(node, Node) and not node.is_named and not name.startswith("$"):
+            node.label, node.is_named = name, True
+
+    def inner(self) -> Frame:
+        return Frame(self.source, self)
+
+    @contextmanager
+    def at(self, node: ast.AST) -> Iterator[None]:
+        """Makes any error a refusal that points at the node, unless it has a place in this frame already."""
+        try:
+            yield
+        except RecursionError:
+            raise
+        except Exception as error:
+            refusal = error if isinstance(error, Refusal) else Refusal(f"{type(error).__name__}: {error}")
+            if not refusal.is_placed and hasattr(node, "lineno"):
+                refusal.places.append(self.source.point_at(node))
+                refusal.is_placed = True
+            if refusal is error:
+                raise
+            raise refusal from error
+
+
+def made_here(container: Any) -> Any:
+    """Notes that the current block may change a Python container."""
+    current().block.containers.append(container)
+    return container
+
+
+def check_may_change(container: Any) -> None:
+    """A body that is traced once would make the change once, however often it runs."""
+    block = current().block
+    if block.parent and not any(container is own for own in block.containers):
+        raise NeedsConstant(
+            f"a {type(container).__name__} from outside cannot be changed in a loop or a branch that is decided at run time"
+        )

@@ -1,0 +1,271 @@
+"""Subscripts: reading gives a view, and writing gives the buffer a new value."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+from .array import Array, as_array, as_index, broadcast_indices
+from .elementwise import converted, where
+from .graph import Cost, NeedsConstant, Node, Refusal, current, whole
+from .index import Index, Indices, Shape
+from .printer import Site, Text, call, separated
+from .values import BOOL, I64
+
+
+def get(array: Array, key: Any) -> Any:
+    keys = _expanded(array, key)
+    if any(map(_is_array, keys)):
+        return _gather(array, keys)
+    view = _view(array, keys)
+    if view.shape or key is Ellipsis:
+        view.is_list = array.is_list
+        return view
+    known, at = array.buffer.read().constant, view.locate(()) if view.locate else ()
+    if known is not None and not any(index.terms for index in at):
+        element = known[tuple(index.constant for index in at)]
+        return element.item() if array.is_weak else element
+    return Array.of(view.node(), array.is_weak)
+
+
+def put(array: Array, key: Any, value: Any) -> None:
+    if isinstance(key, Array | np.ndarray) and key.dtype == BOOL and key.shape == array.shape:
+        if as_array(value).shape:
+            raise Refusal("only a scalar can be assigned through a mask: use np.where")
+        return assign(array, where(key, value, array))
+    keys = _expanded(array, key)
+    if any(map(_is_array, keys)):
+        raise Refusal("cannot assign through an array of indices: write a loop")
+    return assign(_view(array, keys), value)
+
+
+def assign(target: Array, value: Any) -> None:
+    """`target[...] = value`"""
+    if not target.is_writable:
+        raise Refusal("this value cannot be written")
+    source, buffer, shape = as_array(value), target.buffer, target.shape
+    while source.ndim > len(shape) and source.shape[0] == 1:
+        source = as_array(get(source, 0))
+    if np.broadcast_shapes(source.shape, shape) != shape:
+        raise Refusal(f"cannot assign a value of shape {source.shape} to a place of shape {shape}")
+    if 0 in shape:
+        return
+    axes = tuple(current().variable("axis", extent)[1] for extent in shape)
+    locate = target.locate or (lambda indices: indices)
+    place = locate(axes)
+    if source.buffer is buffer and source.shape == shape and source.locate and source.locate(axes) == place:
+        return
+    new = _broadcast(converted(source, buffer.dtype), shape)
+
+    atoms = {atom for axis in axes for atom, _ in axis.terms}
+    moving = (dim for dim, index in enumerate(place) if any(atom in atoms for atom, _ in index.terms))
+    fixed = min(next(moving, len(place)), max(len(place) - len(shape), 0))
+    row_shape = buffer.shape[fixed:]
+    if row_shape == shape and place[fixed:] == axes:
+        row = new
+    elif 2 * target.size >= math.prod(row_shape) and (strides := _strides(place[fixed:], axes)) is not None:
+        row = _patched(buffer.read(), place[:fixed], strides, new)
+    else:
+        return buffer.write(_scattered(buffer.read(), target, new))
+    buffer.write(_updated(buffer.read(), place[:fixed], row) if fixed else row)
+
+
+def position(value: Any, extent: int) -> Index:
+    """An index as Python means it, made safe for an axis of this length."""
+    block, index = current().block, as_index(value)
+    if index is None:
+        return _from_data(value, extent)
+    is_outside = index.low < -extent or index.high >= extent
+    # Without a condition around it, a sum of loop variables reaches both ends of its range.
+    is_reached = (
+        not block.is_conditional and not index.nodes and all("(" not in a.text for a, _ in index.terms)
+    )
+    if is_outside and (is_reached or (not index.terms and not block.is_conditional)):
+        worst = index.high if index.high >= extent else index.low
+        raise IndexError(f"index {worst} is out of bounds for an axis of length {extent}")
+    if index.high < 0:
+        index += extent
+    elif not index.is_nonnegative(block.facts):
+        return index.divmod(max(extent, 1))[1]
+    return (
+        index
+        if (-index + (extent - 1)).is_nonnegative(block.facts) and index.high >= 0
+        else index.clamp(extent)
+    )
+
+
+def _from_data(value: Any, extent: int) -> Index:
+    if not isinstance(value, Array) or value.dtype.kind not in "iu":
+        raise Refusal("an index must be an integer, a slice, `...`, `None` or an array of integers")
+    number = value.node()
+    node = whole((), I64, "at", lambda site: _clamped(site.read(number), number, extent))
+    node.is_named = True
+    return Index.variable(node.name, extent, node)
+
+
+def _clamped(text: Text, source: Node, extent: int) -> Text:
+    if not extent:
+        raise IndexError("an axis of length 0 has no element")
+    if source.dtype.kind == "i":
+        current().definitions["fromEnd"] = "def fromEnd(i: i64, n: i64) = if i < 0 then i + n else i"
+        text = call("fromEnd", call("cast", "i64", text), str(extent))
+    return call("clampIdx", str(extent), text)
+
+
+def _is_array(key: Any) -> bool:
+    return isinstance(key, list) or (isinstance(key, Array | np.ndarray) and bool(key.shape))
+
+
+def _expanded(array: Array, key: Any) -> list[Any]:
+    """One key for each axis, and the `None`s."""
+    keys = list(key) if isinstance(key, tuple) else [key]
+    if any(_is_array(each) and as_array(each).dtype == BOOL for each in keys):
+        raise Refusal("the length of a masked array depends on the data: use np.where")
+    missing = array.ndim - sum(each is not None and each is not Ellipsis for each in keys)
+    if missing < 0:
+        raise IndexError(f"too many indices for an array of shape {array.shape}")
+    at = next((at for at, each in enumerate(keys) if each is Ellipsis), len(keys))
+    return keys[:at] + [slice(None)] * missing + keys[at + 1 :]
+
+
+def _view(array: Array, keys: list[Any]) -> Array:
+    extents = iter(array.shape)
+    shape: list[int] = []
+    dims: list[tuple[Index, int, int | None]] = []
+    for key in keys:
+        if key is None:
+            shape.append(1)
+        elif isinstance(key, slice):
+            start, step, length = _slice(key, next(extents))
+            dims.append((start, step, len(shape)))
+            shape.append(length)
+        else:
+            dims.append((position(key, next(extents)), 0, None))
+
+    def locate(indices: Indices) -> Indices:
+        return tuple(start if axis is None else start + indices[axis] * step for start, step, axis in dims)
+
+    return array.view(tuple(shape), locate)
+
+
+def _slice(key: slice, extent: int) -> tuple[Index, int, int]:
+    """The start, the step and the length."""
+    if not isinstance(key.start, Array) and not isinstance(key.stop, Array):
+        first, last, step = key.indices(extent)
+        return Index(first), step, len(range(first, last, step))
+    start, stop, facts = as_index(key.start), as_index(key.stop), current().block.facts
+    step = 1 if key.step is None else operator.index(key.step)
+    if start is not None and stop is not None and step > 0:
+        length, margins = stop - start, (start, stop, -stop + extent)
+        if not length.terms and all(margin.is_nonnegative(facts) for margin in margins):
+            return start, step, len(range(0, length.constant, step))
+    raise NeedsConstant("the length of this slice changes at run time: write a loop or a sum() over a range")
+
+
+def _gather(array: Array, keys: list[Any]) -> Array:
+    at = [at for at, key in enumerate(keys) if key is not None and not isinstance(key, slice)]
+    if at != list(range(at[0], at[-1] + 1)):
+        raise Refusal("arrays of indices must stand next to each other")
+    picks = [as_array(keys[each]).node() for each in at]
+    if any(pick.dtype.kind not in "iu" for pick in picks):
+        raise Refusal("an array of indices must hold integers")
+    source = _view(array, [slice(None) if each in at else key for each, key in enumerate(keys)]).node()
+    first, picked = at[0], np.broadcast_shapes(*(pick.shape for pick in picks))
+
+    def element(site: Site, indices: Indices) -> Text:
+        own, lets, places = indices[first : first + len(picked)], [], []
+        for pick, extent in zip(picks, source.shape[first:], strict=False):
+            name, index = current().variable("at", extent)
+            lets.append(
+                [
+                    f"let {name} = ",
+                    _clamped(site.read(pick, broadcast_indices(own, pick.shape)), pick, extent),
+                    " in ",
+                ]
+            )
+            places.append(index)
+        return [
+            "(",
+            lets,
+            site.read(source, (*indices[:first], *places, *indices[first + len(picked) :])),
+            ")",
+        ]
+
+    shape = (*source.shape[:first], *picked, *source.shape[first + len(picks) :])
+    return Array.of(Node(shape, array.dtype, "gathered", element))
+
+
+def _broadcast(node: Node, shape: Shape) -> Node:
+    if node.shape == shape:
+        return node
+    cost = Cost.FREE if node.cost is Cost.FREE else Cost.VIEW
+    return Node(
+        shape, node.dtype, "spread", lambda site, at: site.read(node, broadcast_indices(at, node.shape)), cost
+    )
+
+
+def _strides(place: Indices, axes: Indices) -> list[tuple[int, int, int | None]] | None:
+    """For each dimension its start, its step and the axis that runs along it, if the place is that simple."""
+    strides: list[tuple[int, int, int | None]] = []
+    for index in place:
+        if not index.terms:
+            strides.append((index.constant, 1, None))
+            continue
+        (atom, step), *others = index.terms
+        own = Index(0, ((atom, 1),))
+        if others or own not in axes or any(axis == axes.index(own) for _, _, axis in strides):
+            return None
+        strides.append((index.constant, step, axes.index(own)))
+    return strides
+
+
+def _patched(old: Node, prefix: Indices, strides: list[tuple[int, int, int | None]], new: Node) -> Node:
+    """The row of `old` at `prefix`, with `new` at the strided places."""
+
+    def element(site: Site, indices: Indices) -> Text:
+        source, margins = [Index()] * len(new.shape), []
+        for index, (start, step, axis) in zip(indices, strides, strict=True):
+            offset = (index - start) * (1 if step > 0 else -1)
+            quotient, remainder = offset.divmod(abs(step))
+            last = 0 if axis is None else new.shape[axis] - 1
+            margins += [offset, -offset + last * abs(step), -remainder]
+            if axis is not None:
+                source[axis] = quotient
+        tests = " && ".join(f"{site.index(margin)} >= #0" for margin in margins if margin.low < 0)
+        inside = site.read(new, tuple(source))
+        return (
+            [f"(if {tests} then ", inside, " else ", site.read(old, prefix + indices), ")"]
+            if tests
+            else inside
+        )
+
+    return Node(old.shape[len(prefix) :], old.dtype, old.label, element)
+
+
+def _update(site: Site, array: Text, place: Indices, value: Text) -> Text:
+    return call("update", array, ["[", separated([site.index(index) for index in place]), "]"], value)
+
+
+def _updated(old: Node, place: Indices, new: Node) -> Node:
+    return whole(
+        old.shape,
+        old.dtype,
+        old.label,
+        lambda site: _update(site, site.read(old), place, site.read(new)),
+        True,
+    )
+
+
+def _scattered(old: Node, target: Array, new: Node) -> Node:
+    """Folds that write each element. The new ones are all computed first, as they may read the old."""
+
+    def folds(site: Site, array: Text, indices: Indices) -> Text:
+        if len(indices) == target.ndim:
+            place = target.locate(indices) if target.locate else indices
+            return _update(site, array, place, site.apart().read(new, indices))
+        extent, (accumulator, _) = target.shape[len(indices)], current().variable(old.label, 0)
+        name, body = site.loop("i", extent, lambda inner, index: folds(inner, accumulator, (*indices, index)))
+        return call("fold", "seq", array, [f"fun({name}: Idx[{extent}], {accumulator} => ", body, ")"])
+
+    return whole(old.shape, old.dtype, old.label, lambda site: folds(site, site.read(old), ()), True)

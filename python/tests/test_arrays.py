@@ -1,0 +1,110 @@
+"""Array expressions mean what they do in NumPy."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+
+import risec
+from support import Function, check, floats, integers
+
+A, B, V, CUBE = floats(5, 7), floats(7, 3), floats(7), floats(2, 5, 7)
+P, Q = integers(40), integers(40)
+BYTES = integers(5, 7, low=0, high=256, dtype=np.uint8)
+TABLE = floats(200)
+
+CASES: dict[str, tuple[Any, ...]] = {
+    "broadcasting": (lambda a, v: (a * v - v[None] / 3 + a[:, :1], -v[:, None] + abs(v)), A, V),
+    "promotion": (
+        lambda a, b, s: (a * s, b + 1, b * s, b / 2, a + b, a * np.float64(2), s + 1),
+        A,
+        BYTES,
+        0.5,
+    ),
+    "integer division": (lambda p, q: (p // (q | 1), p % (q | 1), p**3, np.sign(p), ~p ^ q & 3), P, Q),
+    "float division": (lambda v: (v // 0.3, v % -0.3, v**2, v**-1, abs(v) ** 0.5, abs(v) ** v), V),
+    "shifts": (lambda p, q: (p << abs(q) * 5, p >> abs(q) * 5), P, Q),
+    "comparisons": (
+        lambda b, a: (b < 300, b >= -1, (a > 0) & ~(b == 7), np.logical_or(a > 1, b % 2)),
+        BYTES,
+        A,
+    ),
+    "functions": (lambda v: (np.exp(v), np.tanh(v), np.tan(v), np.ceil(v), np.trunc(v), v.round()), V),
+    "choices": (lambda a, v: (np.where(a > 0, v, 0), a.clip(-1, 1), np.maximum(a, v), np.tril(a, 1)), A, V),
+    "math": (lambda v: (math.sqrt(abs(v[0])), math.floor(v[1]), int(v[2] * 9), max(v[0], v[-1], v[3])), V),
+    "products": (
+        lambda a, b, v, c: (a @ b, a @ v, v @ b, v @ v, c @ b, c @ c.mT, np.outer(v, v)),
+        A,
+        B,
+        V,
+        CUBE,
+    ),
+    "einsum": (
+        lambda c, b: (np.einsum("...ij,jk->...ki", c, b), np.einsum("ii", b[:3]), np.dot(c, b)),
+        CUBE,
+        B,
+    ),
+    "slices": (lambda a: (a[::2, 1:], a[::-1, 5:1:-2], a[-1], a[..., 2], a[1:99, -3:][::2].T, a[3:1]), A),
+    "shapes": (lambda c: (c.reshape(-1, 5), c.T.ravel(), np.moveaxis(c, 0, -1), np.flip(c, 1)), CUBE),
+    "joining": (lambda a, v: (np.concatenate([a, v[None]]), np.stack([v, -v, v], 1), np.roll(a, 2, 1)), A, V),
+    "stacking": (lambda a, v: (np.hstack([a, a]), np.hstack([v, v[0]]), np.vstack([a, v])), A, V),
+    "padding": (lambda a: (np.pad(a, ((1, 0), (2, 3)), constant_values=4), np.pad(a, 2, "edge")), A),
+    "mirrors": (
+        lambda v: tuple(np.pad(v, (n, 3), m) for m in ("wrap", "reflect", "symmetric") for n in (2, 17)),
+        V,
+    ),
+    "windows": (lambda a: (sliding_window_view(a, (2, 3)).sum((2, 3)), np.diff(a), a.repeat(2, 0)), A),
+    "gathers": (lambda a, p: (a[p % 5], a[:, p // 2], a[p % 5, p % 7], TABLE[p], a[p[0] // 3]), A, P),
+    "reductions": (
+        lambda c: (c.sum(), c.max((0, 2)), c.min(-1, keepdims=True), c.mean(1), c.std((1, 2))),
+        CUBE,
+    ),
+    "counts": (lambda b: (b.sum(0), (b > 99).sum(), (b > 250).any(1), (b > 9).all(), b.mean()), BYTES),
+    "positions": (lambda a: (a.argmax(), a.argmin(0), a.argmax(1, keepdims=True)), A),
+    "scans": (lambda a, p: (a.cumsum(0), np.cumsum(p), np.cumprod(a, 1)), A, P),
+    "creation": (
+        lambda v: (np.arange(2, 16, 2) * v, np.eye(7, k=1) @ v, np.full_like(v, 3), np.array([v[0], 1])),
+        V,
+    ),
+    "rows": (lambda c: (e := np.exp(c - c.max(-1, keepdims=True))) / e.sum(-1, keepdims=True), CUBE),
+    "columns": (
+        lambda c: (d := c - c.mean(1, keepdims=True)) / np.linalg.norm(d, axis=1, keepdims=True),
+        CUBE,
+    ),
+    "nothing": (lambda a: (a.sum(0), a.T @ a, a * 2), floats(0, 3)),
+    "half": (lambda h: (h * 2 + 1, h.sum()), floats(9, dtype=np.float16)),
+    "comprehension": (lambda a, b: np.array([[a[i] @ b[:, j] for j in range(3)] for i in range(5)]), A, B),
+    "zip": (lambda a, v: np.array([sum(x * y for x, y in zip(row, v, strict=True)) for row in a]), A, V),
+    "triangle": (
+        lambda v: np.array([sum(v[j] for j in range(i + 1) if v[j] > -1) for i in range(7)], np.float32),
+        V,
+    ),
+    "taps": (lambda c, b: sum(c[i, j : j + 3] @ b[::-1] for i, j in np.ndindex(2, 3)), CUBE, B),
+    "constant list": (lambda v: v[: [k * k for k in range(9)][2]] * sum(k for k in range(5)), V),
+    "combiner": (lambda c: risec.reduce(lambda s, x: s * 0.5 + x, c, 1.0, (0, 2)), CUBE),
+    "branching combiner": (lambda p: risec.reduce(lambda a, b: b if abs(b) > abs(a) else a, p, 0), P),
+    "declared laws": (
+        lambda p: risec.reduce(lambda a, b: a + b + a * b, p, 0, associative=True, commutative=True),
+        P,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_agrees_with_numpy(name: str) -> None:
+    function: Function = CASES[name][0]
+    with np.errstate(over="ignore"):
+        check(function, *CASES[name][1:])
+
+
+def test_the_steps_of_a_softmax_share_one_loop_over_the_rows() -> None:
+    @risec.compile(strategy="naive")
+    def softmax(x: Any) -> Any:
+        weights = np.exp(x - x.max(axis=1, keepdims=True))
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    loops = softmax.specialise(A).loops
+    assert [line for line in loops.splitlines() if not line.startswith(" ")] == ["for i < 5"]
+    assert "let weights: Array[7, f32]" in loops

@@ -1,0 +1,122 @@
+"""What cannot be compiled is refused at its line. Each case marks that line with the message."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+import pytest
+
+import risec
+from support import Function, floats
+
+CONSTANT = np.zeros(100)
+
+
+def statement(a: Any) -> Any:
+    with np.errstate():  # kind of statement (With)
+        return a
+
+
+def function(a: Any) -> Any:
+    b = a + 1
+    return np.sort(b)  # `numpy.sort` is not supported
+
+
+def shapes(a: Any) -> Any:
+    return a + a[1:]  # cannot be broadcast
+
+
+def bounds(a: Any) -> None:
+    for i in range(100):
+        a[i] = a[i + 1]  # index 100 is out of bounds
+
+
+def length_from_data(a: Any) -> Any:
+    return np.zeros(int(a[0]))  # needed at compile time
+
+
+def varying_slice(a: Any) -> None:
+    for i in range(1, 100):
+        a[i] = a[:i].max()  # a slice whose length varies takes only
+
+
+def growing_list(a: Any) -> Any:
+    seen = []
+    for x in a:
+        if x > 0:
+            seen.append(1)  # a list from outside cannot be changed
+    return len(seen)
+
+
+def shape_from_branch(a: Any) -> Any:
+    if a[0] > 0:
+        a = a[1:]
+    return a  # the shape of `a` depends on a branch
+
+
+def uncertain_alias(a: Any) -> Any:
+    b, c = a.copy(), a.copy()
+    either = b if a[0] > 0 else c
+    either[0] = 1
+    return b.sum()  # may share memory
+
+
+def constant(a: Any) -> None:
+    CONSTANT[0] = a[0]  # this array is a constant
+
+
+def mask(a: Any) -> Any:
+    return a[a > 0]  # depends on the data
+
+
+def lists(a: Any) -> Any:
+    return [x + 1 for x in a] * 2  # a comprehension is a list
+
+
+def raising(a: Any) -> Any:
+    if a[0] > 0:
+        raise ValueError  # cannot raise an exception
+    return a
+
+
+def narrowing(a: Any) -> Any:
+    b = a.astype(np.int32)
+    b += a  # cannot store a result of type float64
+    return b
+
+
+CASES = [
+    each for each in list(globals().values()) if inspect.isfunction(each) and each.__module__ == __name__
+]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_error_points_at_the_line(case: Function) -> None:
+    lines, first = inspect.getsourcelines(case)
+    ((offset, line),) = ((offset, line) for offset, line in enumerate(lines) if "#" in line)
+    with pytest.raises(risec.CompileError) as caught:
+        risec.compile(case)(floats(100))
+    assert line.partition("# ")[2].strip() in str(caught.value).splitlines()[0]
+    assert (caught.value.filename, caught.value.lineno) == (__file__, first + offset)
+
+
+def test_the_error_shows_the_calls_that_led_to_it() -> None:
+    with pytest.raises(risec.CompileError, match=r"(?s)np\.sort\(b\).*\^{10}\ncalled from.*function\(a\)"):
+        risec.compile(lambda a: function(a) * 2)(floats(3))
+
+
+def test_a_function_without_source_can_still_use_arrays() -> None:
+    assert risec.compile(eval("lambda a: (a * a).sum()"))(np.arange(4)) == 14
+    with pytest.raises(risec.CompileError, match="no source"):
+        risec.compile(eval("lambda a: a if a[0] else -a"))(np.arange(4))
+
+
+def test_faults_in_rise_and_in_options_have_their_place() -> None:
+    with pytest.raises(risec.CompileError, match=r"<source>:1:\d+"):
+        risec.parse("def f(x: f32) = x + y")
+    with pytest.raises(risec.CompileError, match="nowhere"):
+        risec.compile(lambda a: a + 1, strategy="split(nowhere, 2)")(floats(3))
+    with pytest.raises(ValueError, match="unknown target `z80`"):
+        risec.parse("def f(x: f32) = x", target="z80")
+    with pytest.raises(FileNotFoundError):
+        risec.load("absent.rise")

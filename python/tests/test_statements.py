@@ -1,0 +1,274 @@
+"""Loops, branches and writes mean what they do in Python."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import pytest
+
+import risec
+from support import Function, check, floats, integers
+
+CASES: list[tuple[Function, tuple[Any, ...]]] = []
+
+
+def case(*arguments: Any) -> Function:
+    return lambda function: CASES.append((function, arguments))
+
+
+@case(floats(9, 5), floats(5, 11), floats(9, 11))
+def product(a: Any, b: Any, c: Any) -> None:
+    for i in range(a.shape[0]):
+        for j in range(b.shape[1]):
+            c[i, j] = 0
+            for k in range(a.shape[1]):
+                c[i, j] += a[i, k] * b[k, j]
+
+
+@case(floats(6, 6, dtype=float) + 9 * np.eye(6), floats(6, dtype=float))
+def substitution(a: Any, b: Any) -> Any:
+    x = np.zeros_like(b)
+    for i in reversed(range(len(b))):
+        s = b[i]
+        for j in range(i + 1, len(b)):
+            s -= a[i, j] * x[j]
+        x[i] = s / a[i, i]
+    return x, i
+
+
+@case(np.eye(70) * 99 + 1)
+def cholesky(a: Any) -> None:
+    for i in range(70):
+        for j in range(i):
+            a[i, j] = (a[i, j] - a[i, :j] @ a[j, :j]) / a[j, j]
+        a[i, i] = np.sqrt(a[i, i] - np.sum(a[i, :i] ** 2))
+        a[i, i + 1 :] = 0
+
+
+@case(np.eye(70) * 99 + floats(70, 70))
+def elimination(a: Any) -> Any:
+    total = 0.0
+    for k in range(70):
+        for i in range(k + 1, 70):
+            a[i, k:] -= a[i, k] / a[k, k] * a[k, k:]
+        a[: k + 9, 69] *= 1.001
+        total += np.abs(a[k:, k]).sum()
+    return total
+
+
+@case(floats(8, 9))
+def slices(a: Any) -> Any:
+    before = a[1].copy()
+    row = a[1]
+    a[1:-1, 1:-1] = (a[:-2, 1:-1] + a[2:, 1:-1]) / 2
+    a[:, 3] += a[::-1, 4]
+    a[::-1, ::2] *= 2
+    row[1:] = row[:-1]
+    a.T[0, 2:4] = 7
+    a[a < -1] = 0
+    np.multiply(a[2], 3, out=a[3])
+    return before, row
+
+
+@case(floats(4, 3), floats(4, 3))
+def views_and_copies(a: Any, b: Any) -> Any:
+    view, kept = a[0], b[0].copy()
+    for i in range(1, 4):
+        a[i] = a[i] - view
+        view = a[i]
+        old = b[i].copy()
+        b[i] -= kept
+        kept = old
+    one = other = a.sum(0)
+    one += 1
+    a.reshape(-1)[5:7] = 2
+    b += b[::-1]
+    return kept, other
+
+
+@case(floats(6, 6, dtype=float))
+def escape_time(c: Any) -> Any:
+    steps = np.zeros(c.shape, np.int32)
+    for i, j in np.ndindex(c.shape):
+        z = 0.0
+        for n in range(50):  # noqa: B007
+            z = z * z + c[i, j]
+            if z * z > 4:
+                break
+        steps[i, j] = n
+    return steps
+
+
+@case(integers(30))
+def insertion_sort(a: Any) -> None:
+    for i in range(1, len(a)):
+        j = i
+        while j > 0 and a[j - 1] > a[j]:
+            a[j - 1], a[j] = a[j], a[j - 1]
+            j -= 1
+
+
+@case(floats(20))
+def wrapping(v: Any) -> Any:
+    out = np.empty(20, v.dtype)
+    for i in range(20):
+        out[i] = v[i - 3] + (v[i + 1] if i < 19 else 0) + v[i // 2] * (i % 3)
+    return out
+
+
+@case(integers(50), 4)
+def search(a: Any, wanted: int) -> Any:
+    for i, x in enumerate(a):
+        if x < 0:
+            continue
+        if x == wanted:
+            return i, x
+    return -1, a[0]
+
+
+@case(integers(6, 7))
+def leaving(a: Any) -> Any:
+    total = 0
+    for row in a:
+        for x in row:
+            if x > 7:
+                break
+            total += x
+        else:
+            total *= 2
+    for k in (1, 2, 3):
+        if a[k, k] > 0:
+            break
+        total += k
+    return total
+
+
+@case(integers(20))
+def returning_nothing(a: Any) -> None:
+    for i in range(20):
+        if a[i] > 6:
+            return
+        a[i] = 0
+
+
+@case(np.float64(2))
+def newton(square: Any) -> Any:
+    x = square
+    while True:
+        better = (x + square / x) / 2
+        if abs(better - x) < 1e-9:
+            return better
+        x = better
+
+
+@case(27)
+def collatz(n: int) -> Any:
+    steps = 0
+    while True:
+        if n == 1:
+            break
+        n = 3 * n + 1 if n % 2 else n // 2
+        steps += 1
+    return steps
+
+
+@case(np.array([0, 2, 2, 5]), np.array([1, 3, 0, -1, 2], np.int32), floats(5), floats(4))
+def sparse(starts: Any, columns: Any, values: Any, x: Any) -> Any:
+    y = np.zeros(3, np.float32)
+    for row in range(3):
+        for at in range(starts[row], starts[row + 1]):
+            y[row] += values[at] * x[columns[at]]
+    return y
+
+
+@case(integers(99, low=0, high=8, dtype=np.uint8), np.zeros(8, np.int64))
+def histogram(values: Any, bins: Any) -> None:
+    for value in values:
+        bins[value] += 1
+
+
+@case(floats(12), 5)
+def swapping(start: Any, steps: int) -> Any:
+    u, v = start.copy(), np.zeros_like(start)
+    for _ in range(steps):
+        v[1:-1] = (u[:-2] + u[2:]) / 2
+        u, v = v, u
+    return u
+
+
+def relu(x: Any) -> Any:
+    if x < 0:
+        return 0
+    return x
+
+
+@case(floats(10), floats(10))
+def helpers(v: Any, out: Any) -> Any:
+    def scaled(x: Any, by: float = 2.0) -> Any:
+        return relu(x) * by + v[0]
+
+    for i in range(10):
+        out[i] = scaled(v[i])
+    if v.sum() > 0:
+        out *= 2
+        sign: float = 1
+    elif 0 > v[1] > -9:
+        sign = -1.5
+    else:
+        sign = 0
+    return sign * 1.0
+
+
+@risec.macro
+def horner(coefficients: Any, x: Any) -> Any:
+    with np.errstate():
+        return functools.reduce(lambda total, c: total * x + c, coefficients)
+
+
+@case(floats(16))
+def compile_time(v: Any) -> Any:
+    parts, width = [], 1
+    while width < 5:
+        width *= 2
+    for k in range(3):
+        parts.append(v[k : k + width] * (1, 2, 4)[k])
+    while len(v) > 1:
+        v = v[::2] + v[1::2]
+    return horner([3, 0, 1], sum(parts)), v
+
+
+@case(floats(7, 8), floats(3, 3))
+def taps(image: Any, weights: Any) -> Any:
+    out = np.zeros((5, 6), np.float32)
+    for i, j in np.ndindex(3, 3):
+        out += image[i : i + 5, j : j + 6] * weights[i, j]
+    return out
+
+
+@risec.compile
+def accumulate(total: Any, x: Any) -> Any:
+    total += x
+    return total.max()
+
+
+SCALE = risec.parse("def scale{n}(k: f32, inout xs: Array[n, f32]) = (sum(xs), map(mul(k), xs))")
+
+
+@case(floats(4, 6))
+def kernels(a: Any) -> Any:
+    peak = accumulate(a[0], a[1])
+    for row in a:
+        peak += SCALE(2.0, row)
+    return peak
+
+
+@case(np.array(3.0), np.float32(2))
+def without_dimensions(total: Any, x: Any) -> None:
+    total += x
+    x += 1
+
+
+@pytest.mark.parametrize(("function", "arguments"), CASES, ids=[function.__name__ for function, _ in CASES])
+@pytest.mark.parametrize("strategy", ["naive", "auto"])
+def test_agrees_with_python(function: Function, arguments: tuple[Any, ...], strategy: str) -> None:
+    check(function, *arguments, strategy=strategy)
