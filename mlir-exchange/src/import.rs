@@ -10,13 +10,16 @@ mod constants;
 mod control;
 mod exported;
 mod importer;
+mod induction;
 pub(crate) mod ir;
+mod lazy;
 mod linalg;
 mod loops;
 mod readable;
 mod replaceable;
 mod scalars;
 mod sizes;
+mod triton;
 mod value;
 mod views;
 
@@ -68,7 +71,7 @@ impl<'c> Functions<'c> {
     /// The public functions that have a body, in order.
     pub fn names(&self) -> Vec<String> {
         let is_public = |op: &Op| op.text("sym_visibility").is_none_or(|visibility| visibility == "public");
-        let functions = self.symbols().filter(|op| op.kind() == "func.func" && op.body(0).is_some());
+        let functions = self.symbols().filter(|op| is_function(*op));
         functions.filter(is_public).filter_map(|op| op.text("sym_name")).collect()
     }
 
@@ -80,7 +83,7 @@ impl<'c> Functions<'c> {
     }
 
     fn function(&self, name: &str) -> Result<Op<'_>> {
-        let function = self.symbol(name).filter(|op| op.kind() == "func.func" && op.body(0).is_some());
+        let function = self.symbol(name).filter(|op| is_function(*op));
         let missing = || Diagnostic::new(format!("`{}` has no function called `{name}`", self.source.name()));
         function.ok_or_else(missing)
     }
@@ -91,8 +94,12 @@ impl<'c> Functions<'c> {
         loop {
             let known = requirements.len();
             let mut importer = Importer::new(self, &mut requirements);
-            let (params, arguments) = importer.parameters(function, &mut sizes)?;
-            let mut results = importer.call(function, arguments.clone())?;
+            let ((params, arguments), mut results) = if function.kind() == "tt.func" {
+                (importer.launch(function)?, Vec::new())
+            } else {
+                let (params, arguments) = importer.parameters(function, &mut sizes)?;
+                ((params, arguments.clone()), importer.call(function, arguments)?)
+            };
             let changed = written(&importer.block);
             let is_written =
                 |at: &usize| arguments[*at].as_view().is_some_and(|view| changed.contains(&view.cell));
@@ -129,6 +136,10 @@ impl<'c> Functions<'c> {
     }
 }
 
+fn is_function(op: Op) -> bool {
+    matches!(&*op.kind(), "func.func" | "tt.func") && op.body(0).is_some()
+}
+
 /// The program whose body is evaluated after the statements.
 fn finished(program: Program, block: Vec<Stmt>, inout: &[usize]) -> std::result::Result<Program, String> {
     // Whether floats may be regrouped is for the later compilation to say.
@@ -149,7 +160,7 @@ impl<'m> Importer<'m> {
         let (mut params, mut values) = (Vec::new(), Vec::new());
         for at in 0..body.argument_count() {
             let argument = ir::argument(body, at);
-            let name = self.name_of(argument).unwrap_or_else(|| format!("arg{at}"));
+            let name = self.parameter_name(argument, at, &params);
             let (shape, element) = self.shape_of(function, argument)?;
             let mut size = |(axis, length): (usize, &Option<i64>)| {
                 let symbol =

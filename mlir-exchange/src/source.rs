@@ -108,7 +108,12 @@ impl Source {
     }
 
     /// The name, without its `%`, of the block's argument that stands there, or of the operation's first result.
+    /// A location that is a plain name gives that.
     pub(crate) fn value_name(&self, location: Location) -> Option<String> {
+        if location.is_name() {
+            let name = location.name_value().as_string_ref().as_str().ok()?.to_owned();
+            return name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_').then_some(name);
+        }
         let (line, column) = Self::position(location)?;
         let starts = self.line_starts.get_or_init(|| {
             let breaks = self.bytes.iter().enumerate().filter(|(_, byte)| **byte == b'\n');

@@ -3,6 +3,7 @@
 //! A fold of `update`s is such a loop. [`read`] spells it as statements, on which a dependence is easy to state,
 //! [`raise`] rewrites those, and [`write`] gives a term again. An importer starts from statements.
 
+mod ahead;
 mod dependence;
 mod distribute;
 mod forward;

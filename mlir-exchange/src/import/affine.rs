@@ -11,6 +11,12 @@ use super::ir::{DYNAMIC, Op, Operation};
 use super::value::Value;
 use super::views::{mixed, segments};
 
+/// By the numbers of `arith::AtomicRMWKind`.
+const REDUCTIONS: [&str; 16] = [
+    "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxsi", "maxui", "minimumf", "minnumf",
+    "minsi", "minui", "mulf", "muli", "ori", "xori",
+];
+
 impl<'m> Importer<'m> {
     pub fn affine(&mut self, op: Op<'m>, kind: &str, operands: &[Value]) -> Result<Vec<Value>> {
         Ok(match (kind, operands) {
@@ -140,10 +146,11 @@ impl<'m> Importer<'m> {
         let steps: Vec<Value> = op.integers("steps").into_iter().map(Value::index).collect();
         let (mut kinds, mut init) = (Vec::new(), Vec::new());
         for (code, output) in op.integers("reductions").into_iter().zip(op.outputs()) {
-            let (kind, neutral) =
-                reduction(code, self.shape_of(op, output)?.1).ok_or_else(|| self.unsupported(op))?;
+            let kind = REDUCTIONS.get(code as usize).copied().unwrap_or_default();
+            init.push(Value::literal(
+                neutral(kind, self.shape_of(op, output)?.1).ok_or_else(|| self.unsupported(op))?,
+            ));
             kinds.push(kind);
-            init.push(Value::literal(neutral));
         }
         self.fold(op, &self.bounds(op, [&lower, &upper, &steps]), &init, &mut |importer, counters, now| {
             let each = importer.region(op, 0, counters)?.into_iter().zip(now).zip(&kinds);
@@ -156,32 +163,22 @@ impl<'m> Importer<'m> {
     }
 
     /// A binary operation of `arith` whose result has the type of its operands.
-    fn integer(&mut self, op: Op<'m>, kind: &str, a: &Value, b: &Value) -> Value {
-        let ty = a.term().ty().as_scalar().expect("an operand is a scalar");
-        self.scalar(op, kind, &[a.clone(), b.clone()], ty).expect("the operation is known")
+    pub fn integer(&mut self, op: Op<'m>, kind: &str, a: &Value, b: &Value) -> Value {
+        self.scalar(op, kind, &[a.clone(), b.clone()], a.ty()).expect("the operation is known")
     }
 }
 
-/// The operation and the neutral value for a number of `arith::AtomicRMWKind`.
-fn reduction(code: i64, ty: ScalarType) -> Option<(&'static str, Scalar)> {
-    let float = |value| Scalar::from_float(ty, value);
-    let integer = |value| Scalar::from_integer(ty, value);
-    Some(match code {
-        0 => ("addf", float(0.0)),
-        1 => ("addi", integer(0)),
-        2 => ("andi", integer(-1)),
-        4 => ("maximumf", float(f64::NEG_INFINITY)),
-        5 => ("maxnumf", float(f64::NAN)),
-        6 => ("maxsi", integer(ty.range().0)),
-        7 => ("maxui", integer(0)),
-        8 => ("minimumf", float(f64::INFINITY)),
-        9 => ("minnumf", float(f64::NAN)),
-        10 => ("minsi", integer(ty.range().1)),
-        11 => ("minui", integer(-1)),
-        12 => ("mulf", float(1.0)),
-        13 => ("muli", integer(1)),
-        14 => ("ori", integer(0)),
-        15 => ("xori", integer(0)),
+/// The value that an operation of `arith` leaves its other operand unchanged with.
+pub(super) fn neutral(kind: &str, ty: ScalarType) -> Option<Scalar> {
+    Some(match kind {
+        "addf" | "addi" | "ori" | "xori" | "maxui" => Scalar::zero(ty),
+        "mulf" | "muli" => Scalar::from_integer(ty, 1),
+        "andi" | "minui" => Scalar::from_integer(ty, -1),
+        "maxsi" => Scalar::from_integer(ty, ty.range().0),
+        "minsi" => Scalar::from_integer(ty, ty.range().1),
+        "maximumf" => Scalar::from_float(ty, f64::NEG_INFINITY),
+        "minimumf" => Scalar::from_float(ty, f64::INFINITY),
+        "maxnumf" | "minnumf" => Scalar::from_float(ty, f64::NAN),
         _ => return None,
     })
 }

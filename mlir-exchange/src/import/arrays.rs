@@ -94,8 +94,10 @@ impl<'m> Importer<'m> {
     }
 
     pub fn load(&mut self, op: Op<'m>, view: &View, indices: &[Value]) -> Result<Value> {
-        let element = view.cell.term().at(&self.position(op, view, indices)?);
-        Ok(self.bind(element))
+        let position = self.position(op, view, indices)?;
+        Ok(self
+            .by_formula(&view.cell.symbol, &position)
+            .unwrap_or_else(|| self.bind(view.cell.term().at(&position))))
     }
 
     pub fn store(&mut self, op: Op<'m>, view: &View, indices: &[Value], value: &Value) -> Result<()> {
@@ -122,21 +124,6 @@ impl<'m> Importer<'m> {
         }
         let copy = self.allocate_of(op, &view.shape, view.element())?;
         self.copy(op, view, &copy).map(|()| copy)
-    }
-
-    /// A new array for the result of `op`, with what `element` gives at each place.
-    pub fn generate(
-        &mut self,
-        op: Op<'m>,
-        shape: &[Nat],
-        element: &mut dyn FnMut(&mut Self, Vec<Value>) -> Result<Value>,
-    ) -> Result<View> {
-        let result = self.allocate(op, shape)?;
-        self.each_element(shape, &mut |importer, indices| {
-            let value = element(importer, indices.clone())?;
-            importer.store(op, &result, &indices, &value)
-        })?;
-        Ok(result)
     }
 
     /// An index below `length`. One that comes from data is clamped.
@@ -197,7 +184,7 @@ impl<'m> Importer<'m> {
     }
 
     /// Zeros, with room for the largest that the shape becomes.
-    fn allocate_of(&mut self, op: Op<'m>, shape: &[Nat], element: ScalarType) -> Result<View> {
+    pub fn allocate_of(&mut self, op: Op<'m>, shape: &[Nat], element: ScalarType) -> Result<View> {
         let mut room = Vec::new();
         for length in shape {
             let most = self.largest(op, length)?;

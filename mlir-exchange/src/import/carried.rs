@@ -111,13 +111,13 @@ impl<'m> Importer<'m> {
                 Place { facts, is_conditional: true, ..self.place.clone() },
                 |importer| {
                     let values = branch(importer, holds)?;
-                    for (value, output) in values.iter().zip(op.outputs()) {
+                    for value in &values {
                         if holds {
                             results.push((cell("t", importer.whole(op, value)?.ty().clone()), value.clone()));
                         }
-                        if output.r#type().is_mem_ref() {
-                            importer.frozen.insert(value.view().cell.symbol.clone(), SHARED);
-                        }
+                        importer
+                            .frozen
+                            .extend(value.as_view().map(|view| (view.cell.symbol.clone(), SHARED)));
                     }
                     importer.replace(
                         op,

@@ -25,6 +25,10 @@ impl<'m> Importer<'m> {
         let Some(shape) = shape else {
             return Ok(vec![Value::literal(scalar(attribute, ty).ok_or_else(|| self.unsupported(op))?)]);
         };
+        if let Some(splat) = splat(attribute, ty) {
+            let shape = self.result_shape(op, &[])?;
+            return Ok(vec![Value::Array(self.generate(op, &shape, &mut |_, _| Ok(Value::literal(splat)))?)]);
+        }
         let name = self.result_name(op);
         let value = self.elements(op, &name, attribute, &shape, ty)?;
         Ok(vec![Value::Array(View::of(&self.declare(&name, value)))])
@@ -63,15 +67,9 @@ impl<'m> Importer<'m> {
             })
         };
         let raw = attribute.to_raw();
-        if lengths.contains(&0) {
-            return Ok(filled(Scalar::zero(ty)));
-        }
-        // SAFETY: the attribute is live, and dense where it is read as such.
-        if let Some(splat) = unsafe {
-            (attribute.is_dense_elements() && sys::mlirDenseElementsAttrIsSplat(raw))
-                .then(|| Attribute::from_raw(sys::mlirDenseElementsAttrGetSplatValue(raw)))
-        } {
-            return Ok(filled(scalar(splat, ty).ok_or_else(|| self.unsupported(op))?));
+        if let Some(value) = lengths.contains(&0).then_some(Scalar::zero(ty)).or_else(|| splat(attribute, ty))
+        {
+            return Ok(filled(value));
         }
         let tensor = Tensor::zeros(ty, lengths.iter().map(|length| *length as usize).collect());
         let mut tensor =
@@ -110,6 +108,16 @@ impl<'m> Importer<'m> {
             tensor.bytes_mut().copy_from_slice(bytes);
         }
         Ok(Term::table(name, tensor))
+    }
+}
+
+/// The one value of a dense constant that has just one.
+fn splat(attribute: Attribute, ty: ScalarType) -> Option<Scalar> {
+    let raw = attribute.to_raw();
+    // SAFETY: the attribute is live, and is read as a splat only once it is known to be one.
+    unsafe {
+        (attribute.is_dense_elements() && sys::mlirDenseElementsAttrIsSplat(raw)).then_some(())?;
+        scalar(Attribute::from_raw(sys::mlirDenseElementsAttrGetSplatValue(raw)), ty)
     }
 }
 

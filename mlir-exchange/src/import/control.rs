@@ -7,19 +7,18 @@ use rise::{Relation, ScalarType, Term};
 
 use super::Result;
 use super::importer::{Importer, Place};
-use super::ir::{self, Op, Operation};
+use super::ir::{self, Block, Op, Operation};
 use super::loops::Bounds;
 use super::value::Value;
 use super::views::{mixed, segments};
+
+const MAX_BRANCHES: usize = 64;
 
 impl<'m> Importer<'m> {
     pub fn control(&mut self, op: Op<'m>, kind: &str, operands: &[Value]) -> Result<Vec<Value>> {
         match (kind, operands) {
             ("scf.for", [lower, upper, step, init @ ..]) if !op.has_attribute("unsignedCmp") => {
-                let bounds = self.bounds(op, [lower, upper, step].map(std::slice::from_ref));
-                self.fold(op, &bounds, init, &mut |importer, counter, now| {
-                    importer.region(op, 0, [counter, now].concat())
-                })
+                self.for_loop(op, [lower, upper, step], init)
             }
             ("scf.parallel", _) => {
                 let [lower, upper, step, init] = segments(op, operands);
@@ -91,9 +90,36 @@ impl<'m> Importer<'m> {
                 [counters, copies.clone()].concat(),
             )?;
             ir::operations(last.body(0).expect("it holds the insertions"))
-                .try_for_each(|insert| importer.operation(insert).map(drop))
+                .try_for_each(|insert| importer.define(insert))
         })?;
         Ok(copies)
+    }
+
+    /// Follows a block's last operation to the end of its region, and gives what that yields. Both ways of a branch
+    /// are followed to the end, so `path`, the blocks so far, must not come again.
+    pub fn leave(&mut self, last: Op<'m>, path: &[Block<'m>]) -> Result<Vec<Value>> {
+        let operands = self.operands(last);
+        let follow = |importer: &mut Self, which: usize, arguments: &[Value]| {
+            let block = ir::successor(last, which);
+            if path.contains(&block) || path.len() > MAX_BRANCHES {
+                let error = importer
+                    .error(last, format!("a loop or a long chain of `{}` is not supported", last.kind()));
+                return Err(error.help("`mlir-opt --lift-cf-to-scf` turns branches into loops and `if`s"));
+            }
+            let next = importer.until_terminator(block, arguments.to_vec())?;
+            importer.leave(next, &[path, &[block]].concat())
+        };
+        match &*last.kind() {
+            "cf.br" => follow(self, 0, &operands),
+            "cf.cond_br" => {
+                let [condition, then, otherwise] = segments(last, &operands);
+                self.choose(last, &condition[0].term(), &mut |importer, holds| {
+                    follow(importer, usize::from(!holds), if holds { then } else { otherwise })
+                })
+            }
+            _ if last.successor_count() > 0 => Err(self.unsupported(last)),
+            _ => Ok(operands),
+        }
     }
 
     /// The cases from `first` on. Region 0 is the default.
@@ -141,7 +167,7 @@ impl<'m> Importer<'m> {
     }
 
     /// A call of a function of the C library that the `math` dialect has too.
-    fn library_call(&mut self, op: Op<'m>, name: &str, operands: &[Value]) -> Result<Vec<Value>> {
+    pub fn library_call(&mut self, op: Op<'m>, name: &str, operands: &[Value]) -> Result<Vec<Value>> {
         let is_float = |value: &Value| value.as_view().is_none() && is_float(&value.term());
         let ty = operands
             .first()
@@ -161,7 +187,7 @@ impl<'m> Importer<'m> {
                 return Ok(vec![value]);
             }
         }
-        Err(self.error(op, format!("`func.call` of `@{name}`, which has no body, is not supported")))
+        Err(self.error(op, format!("`{}` of `@{name}`, which has no body, is not supported", op.kind())))
     }
 }
 

@@ -27,6 +27,8 @@ pub(super) struct Importer<'m> {
     /// The variables that no operation may store to any more, each with the reason.
     pub frozen: HashMap<Symbol, &'static str>,
     pub definitions: super::scalars::Definitions,
+    pub formulas: super::lazy::Formulas,
+    pub launch: super::triton::Launch<'m>,
     /// Those of the innermost `linalg` operation.
     pub counters: Vec<Value>,
     values: HashMap<usize, Value>,
@@ -55,6 +57,8 @@ impl<'m> Importer<'m> {
             globals: HashMap::new(),
             frozen: HashMap::new(),
             definitions: Default::default(),
+            formulas: Default::default(),
+            launch: Default::default(),
             counters: Vec::new(),
             values: HashMap::new(),
             calls: Vec::new(),
@@ -82,12 +86,7 @@ impl<'m> Importer<'m> {
     pub fn region(&mut self, op: Op<'m>, which: usize, arguments: Vec<Value>) -> Result<Vec<Value>> {
         let Some(block) = op.body(which) else { return Ok(Vec::new()) };
         let last = self.until_terminator(block, arguments)?;
-        if last.successor_count() > 0 {
-            return Err(self
-                .unsupported(last)
-                .help("`mlir-opt --lift-cf-to-scf` turns branches into loops and `if`s"));
-        }
-        Ok(self.operands(last))
+        self.leave(last, &[block])
     }
 
     /// Imports all of a block but its last operation, which it gives.
@@ -97,14 +96,22 @@ impl<'m> Importer<'m> {
         }
         let all: Vec<Op> = ir::operations(block).collect();
         let (last, others) = all.split_last().expect("the verifier asks for a terminator");
-        for &op in others {
-            let results = self.operation(op)?;
-            self.values.extend(op.outputs().into_iter().map(key).zip(results));
-        }
+        others.iter().try_for_each(|op| self.define(*op))?;
         Ok(*last)
     }
 
-    pub fn operation(&mut self, op: Op<'m>) -> Result<Vec<Value>> {
+    /// Imports an operation, and gives its results their values.
+    pub fn define(&mut self, op: Op<'m>) -> Result<()> {
+        let results = self.operation(op)?;
+        self.values.extend(op.outputs().into_iter().map(key).zip(results));
+        Ok(())
+    }
+
+    pub fn value(&self, value: Ssa<'m>) -> Value {
+        self.values[&key(value)].clone()
+    }
+
+    fn operation(&mut self, op: Op<'m>) -> Result<Vec<Value>> {
         self.operations += 1;
         if self.operations > MAX_OPERATIONS {
             return Err(self.error(
@@ -119,6 +126,8 @@ impl<'m> Importer<'m> {
             "affine" => Self::affine,
             "scf" | "func" | "cf" => Self::control,
             "linalg" => Self::linalg,
+            "tt" => Self::triton,
+            "ttg" | "gpu" if kind.ends_with(".barrier") => return Ok(Vec::new()),
             "tensor" | "memref" | "bufferization" => Self::array,
             _ => return Err(self.unsupported(op)),
         };
@@ -129,7 +138,7 @@ impl<'m> Importer<'m> {
     }
 
     pub fn operands(&self, op: Op<'m>) -> Vec<Value> {
-        op.inputs().into_iter().map(|input| self.values[&key(input)].clone()).collect()
+        op.inputs().into_iter().map(|input| self.value(input)).collect()
     }
 
     /// The statements that `import` adds at `place`.
@@ -191,6 +200,15 @@ impl<'m> Importer<'m> {
         let name = self.functions.source.value_name(value.location())?;
         let name: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
         name.starts_with(|c: char| c.is_ascii_alphabetic()).then_some(name)
+    }
+
+    /// A name for argument `at` of a function that none of the `earlier` parameters has.
+    pub fn parameter_name(&self, argument: Ssa<'m>, at: usize, earlier: &[Var]) -> String {
+        let mut name = self.name_of(argument).unwrap_or_else(|| format!("arg{at}"));
+        while earlier.iter().any(|param| param.label() == name) {
+            name.push('_');
+        }
+        name
     }
 
     /// The name for an array that `op` makes.

@@ -137,9 +137,13 @@ pub(crate) fn describe(ty: Type) -> Option<(Shape, ScalarType)> {
 
 /// An integer without a sign of its own counts as signed.
 fn scalar_type(ty: Type) -> Option<ScalarType> {
-    let name = ty.to_string();
-    match name.strip_prefix('s').unwrap_or(&name) {
-        "index" => Some(ScalarType::I64),
+    named(&ty.to_string())
+}
+
+fn named(name: &str) -> Option<ScalarType> {
+    match name.strip_prefix('s').unwrap_or(name) {
+        // A pointer of Triton is an offset into an array that its origin decides.
+        name if name == "index" || name.starts_with(POINTER) => Some(ScalarType::I64),
         "i1" | "ui1" => Some(ScalarType::Bool),
         name => ScalarType::named(&name.replace("ui", "u")),
     }
@@ -155,4 +159,45 @@ pub(crate) fn maker(value: Ssa<'_>) -> Option<Op<'_>> {
 
 pub(crate) fn is_tensor(value: Ssa) -> bool {
     value.r#type().is_ranked_tensor()
+}
+
+const POINTER: &str = "!tt.ptr<";
+
+/// Whether it is a pointer of Triton, or a tensor of them.
+pub(super) fn is_pointer(value: Ssa) -> bool {
+    value.r#type().to_string().contains(POINTER)
+}
+
+pub(super) fn pointee(pointer: Ssa) -> Option<ScalarType> {
+    named(pointer.r#type().to_string().split_once(POINTER)?.1.split([',', '>']).next()?)
+}
+
+pub(super) fn is_used(value: Ssa) -> bool {
+    // SAFETY: the value is live.
+    unsafe { !sys::mlirOpOperandIsNull(sys::mlirValueGetFirstUse(value.to_raw())) }
+}
+
+pub(super) fn successor(op: Op<'_>, which: usize) -> Block<'_> {
+    OperationLike::successor(&op, which).expect("the verifier counts the successors")
+}
+
+/// The operation that has the value as a result or as an argument of a block, and its position there.
+pub(super) fn origin(value: Ssa<'_>) -> Option<(Op<'_>, usize)> {
+    let raw = value.to_raw();
+    // SAFETY: the value is read as the kind that it is, and what owns it lives as long as it does.
+    unsafe {
+        if let Some(op) = maker(value) {
+            return Some((op, sys::mlirOpResultGetResultNumber(raw) as usize));
+        }
+        let owner = OperationRef::from_option_raw(sys::mlirBlockGetParentOperation(
+            sys::mlirBlockArgumentGetOwner(raw),
+        ))?;
+        Some((owner, sys::mlirBlockArgumentGetArgNumber(raw) as usize))
+    }
+}
+
+/// Whether the value is defined within a region of `op`.
+pub(super) fn is_inside<'m>(value: Ssa<'m>, op: Op<'m>) -> bool {
+    successors(origin(value).map(|(owner, _)| owner), |inner| inner.parent_operation())
+        .any(|outer| outer == op)
 }

@@ -44,7 +44,7 @@ impl<'m> Importer<'m> {
 
     fn single(&mut self, bounds: &Bounds, body: Body<'_, 'm, Value>) -> Result<()> {
         let hint = bounds.name.as_ref().map_or(loop_hint(self.place.ranges.len()), |name| format!("_{name}"));
-        let ty = bounds.lower.term().ty().as_scalar().expect("a bound is an integer");
+        let ty = bounds.lower.ty();
         if let [Some(lower), Some(upper), Some(step)] =
             [&bounds.lower, &bounds.upper, &bounds.step].map(Value::as_index)
             && self.place.facts.proves_lt(&0.into(), step)

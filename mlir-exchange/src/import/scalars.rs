@@ -26,6 +26,7 @@ impl<'m> Importer<'m> {
             Some("casts") => "index_cast".into(),
             Some("castu") => "index_castui".into(),
             Some(_) => format!("{name}i"),
+            None if kind == "llvm.intr.assume" => return Ok(Vec::new()),
             None if kind.starts_with("llvm") && !matches!(name, "undef" | "poison") => {
                 return Err(self.unsupported(op));
             }
@@ -35,23 +36,11 @@ impl<'m> Importer<'m> {
         for (which, output) in outputs.iter().enumerate() {
             let (shape, ty) = self.shape_of(op, *output)?;
             let name = if outputs.len() > 1 { format!("{name}{which}") } else { name.clone() };
-            let first = operands.iter().find_map(Value::as_view);
-            let mut element = |importer: &mut Self, indices: Vec<Value>| {
-                let load = |operand: &Value| {
-                    operand.as_view().map_or(Ok(operand.clone()), |view| importer.load(op, view, &indices))
-                };
-                let elements: Vec<Value> = operands.iter().map(load).collect::<Result<_>>()?;
-                importer.scalar(op, &name, &elements, ty).ok_or_else(|| importer.unsupported(op))
-            };
-            results.push(match (shape, first) {
-                (None, None) => element(self, Vec::new())?,
-                (Some(_), Some(first)) if outputs.len() == 1 && super::ir::is_tensor(*output) => {
-                    let mut views = operands.iter().filter_map(Value::as_view);
-                    views.try_for_each(|view| self.require_same_shape(op, &first.shape, &view.shape))?;
-                    Value::Array(self.generate(op, &first.shape, &mut element)?)
-                }
-                _ => return Err(self.unsupported(op)),
-            });
+            let is_array = operands.iter().any(|operand| operand.as_view().is_some());
+            if shape.is_some() != is_array || (is_array && !super::ir::is_tensor(*output)) {
+                return Err(self.unsupported(op));
+            }
+            results.push(self.lifted(op, &name, operands, ty)?);
         }
         if results.is_empty() { Err(self.unsupported(op)) } else { Ok(results) }
     }
@@ -72,6 +61,7 @@ impl<'m> Importer<'m> {
             },
             ("andi", [a, b]) if ty == ScalarType::Bool => match a.as_literal() {
                 Some(known) => return Some(operands[usize::from(known.is_true())].clone()),
+                None if b.as_literal().is_some_and(Scalar::is_true) => return Some(operands[0].clone()),
                 None => Term::if_else(a.clone(), b.clone(), Term::literal(false)),
             },
             ("bitcast" | "unrealized_conversion_cast", [a]) => match a.ty().as_scalar()? {

@@ -48,6 +48,11 @@ impl Value {
         self.as_view().expect("the verifier asks for a tensor or a memref")
     }
 
+    /// The type of a scalar, or of an array's elements.
+    pub fn ty(&self) -> ScalarType {
+        self.as_view().map_or_else(|| self.term().ty().as_scalar().expect("it is a scalar"), View::element)
+    }
+
     /// The term of a scalar.
     pub fn term(&self) -> Term {
         match self {

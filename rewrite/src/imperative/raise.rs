@@ -16,11 +16,12 @@ use super::dependence::Order;
 use super::distribute::distribute;
 use super::forward::forward;
 use super::liveness::localise;
-use super::rows::in_rows;
+use super::rows::Rows;
 use super::slice::Slice;
+use super::write::write;
 use super::{For, Stmt, under_guard, written};
-use crate::Context;
 use crate::terms::{is_plain_nest, to_mem};
+use crate::{Context, simplify};
 
 /// The block with its independent loops as maps, and whether any loop changed. `after` is evaluated at its end.
 pub(super) fn raise(block: Vec<Stmt>, after: &Term, context: &Context) -> (Vec<Stmt>, bool) {
@@ -86,7 +87,10 @@ impl Raiser<'_> {
         let maps: Vec<Option<Vec<Stmt>>> =
             parts.iter().map(|part| self.whole(part).or_else(|| self.by_rows(part))).collect();
         if maps.iter().all(Option::is_none) {
-            return self.in_order(each);
+            return match self.ahead(&each) {
+                Some((map, rest)) => [vec![map], self.in_order(rest)].concat(),
+                None => self.in_order(each),
+            };
         }
         // Neighbours that stay sequential are joined again.
         let (mut raised, mut waiting) = (Vec::new(), Vec::new());
@@ -115,8 +119,9 @@ impl Raiser<'_> {
     /// The loop as a map over the rows of a flat array. Cutting it takes a pass, so the loop must run only once.
     fn by_rows(&self, each: &For) -> Option<Vec<Stmt>> {
         let [array] = written(&each.body).try_into().ok().filter(|_| !self.is_repeated)?;
-        let (before, each, after) = in_rows(each, &array, &self.context.facts)?;
-        Some([vec![before], self.whole(&each)?, vec![after]].concat())
+        let rows = Rows::find(each, &array, &self.context.facts)?;
+        let new = write(&[vec![rows.declare(&array)], self.whole(&rows.each)?].concat(), rows.rows.term());
+        Some(vec![Stmt::assign(&array, rows.join(&simplify(&new, &self.context)))])
     }
 
     /// The loop as it is, but carrying a scalar for each element that it keeps storing to.

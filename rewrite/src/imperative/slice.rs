@@ -46,10 +46,10 @@ impl Slice {
         accesses(each, &each.body, &self.array).iter().filter(|access| access.is_store).any(|store| {
             let mut loops = store.inner.clone();
             self.within(&store.indices).unwrap_or_default().iter().zip(&shape).all(|(index, length)| {
-                let sweeps = |(over, extent): &(_, Option<Nat>)| {
-                    index.mentions(over) && extent.as_ref().is_some_and(|extent| covers(extent, length))
-                };
-                is_short(length) || loops.iter().position(sweeps).map(|at| loops.remove(at)).is_some()
+                let sweeping = loops.extract_if(.., |(over, _)| index.mentions(over));
+                let steps =
+                    sweeping.filter_map(|(_, extent)| extent).reduce(|product, extent| product * extent);
+                is_short(length) || steps.is_some_and(|steps| covers(&steps, length))
             })
         })
     }

@@ -28,6 +28,18 @@ impl Search<'_> {
         if is_bordered && chain.is_innermost() && last.extent < SHORT_ROW {
             return vec![Vec::new()];
         }
+        // Jammed together, loops that update arrays would copy them at each step. In lanes, each would need
+        // arrays of its own, which pays only if the steps have no loops to vectorise instead.
+        let is_large_state = |node: &&Node| matches!(node.kind, Kind::Carry(state) if !self.profile.variables[state].is_tiny());
+        let updates: Vec<&Node> =
+            first.sites().into_iter().flat_map(|site| site.path).filter(is_large_state).collect();
+        if chain.maps > 0
+            && updates.iter().any(|node| {
+                node.body.loops.iter().any(|inner| inner.kind == Kind::Map && inner.extent > TINY)
+            })
+        {
+            return vec![Vec::new()];
+        }
         let last_fold = chain.folds().last().filter(|_| chain.is_innermost());
         let mut vectors = vec![None];
         for of in (0..chain.maps).rev().chain(last_fold).filter(|_| !around.has_lanes()) {
@@ -37,11 +49,8 @@ impl Search<'_> {
                     .map(|size| Some(Tile { of, size, mode: Mode::Vector })),
             );
         }
-        // Jammed together, loops that update arrays would copy them at each step.
-        let is_large_state = |node: &&Node| matches!(node.kind, Kind::Carry(state) if !self.profile.variables[state].is_tiny());
-        let updates = first.sites().iter().any(|site| site.path.iter().any(is_large_state));
-        let may_unroll =
-            !updates && around.expanded.iter().all(|axis| axis.mode != Mode::Unrolled || axis.extent <= TINY);
+        let may_unroll = updates.is_empty()
+            && around.expanded.iter().all(|axis| axis.mode != Mode::Unrolled || axis.extent <= TINY);
         let sharing: Vec<usize> =
             (0..chain.maps).filter(|of| self.gains_from_unrolling(chain, *of)).collect();
         let mut all = Vec::new();

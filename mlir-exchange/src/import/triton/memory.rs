@@ -1,0 +1,96 @@
+//! Loads, stores and atomic updates. A lane whose pointer is outside its array counts as masked off.
+
+use rewrite::imperative::Stmt;
+use rise::{Nat, Op as Arithmetic, Scalar, ScalarType, Term};
+
+use crate::import::Result;
+use crate::import::importer::Importer;
+use crate::import::ir::{self, Op, Operation};
+use crate::import::value::{Value, View, cast};
+
+/// By the numbers of Triton's `RMWOp`, from 1. The last is an exchange.
+const UPDATES: [&str; 10] = ["andi", "ori", "xori", "addi", "addf", "maxsi", "minsi", "maxui", "minui", ""];
+
+impl<'m> Importer<'m> {
+    pub fn access(&mut self, op: Op<'m>, kind: &str, operands: &[Value]) -> Result<Vec<Value>> {
+        let array = self.array_of(op, op.inputs()[0])?;
+        let ty = ir::pointee(op.inputs()[0]).filter(|ty| ty.bytes() == array.element().bytes());
+        let ty = ty.ok_or_else(|| {
+            self.error(op, format!("`{kind}` sees an array of {} as one of another width", array.element()))
+        })?;
+        let old = |at: &Nat| reinterpret(array.cell.term().at(std::slice::from_ref(at)), ty);
+        let zero = Value::literal(Scalar::zero(ty));
+        if kind == "tt.load" {
+            return Ok(vec![self.lift(op, operands, &mut |importer, lane| {
+                let (is_on, at) = importer.lane(op, &array, &lane[0], lane.get(1))?;
+                Ok(importer.bind(Term::if_else(is_on, old(&at), lane.get(2).unwrap_or(&zero).term())))
+            })?]);
+        }
+        let update = match op.integer("atomic_rmw_op") {
+            Some(code) => UPDATES.get((code - 1) as usize).copied(),
+            None => Some(""),
+        };
+        let update = update.filter(|_| operands.len() > 1).ok_or_else(|| self.unsupported(op))?;
+        let shape = operands[0].as_view().map_or(Vec::new(), |view| view.shape.clone());
+        let before = self.allocate_of(op, &shape, ty)?;
+        self.each_element(&shape, &mut |importer, indices| {
+            let lane = importer.elements_at(op, &[&operands[..1], &operands[2..]].concat(), &indices)?;
+            let (condition, at) = importer.lane(op, &array, &lane[0], lane.get(1))?;
+            let then = importer.nested(importer.place.clone(), |importer| {
+                let mut new = importer.elements_at(op, &operands[1..2], &indices)?.remove(0);
+                if kind == "tt.atomic_rmw" {
+                    let old = importer.bind(old(&at));
+                    if op.outputs().into_iter().any(ir::is_used) {
+                        importer.store(op, &before, &indices, &old)?;
+                    }
+                    new = if update.is_empty() { new } else { importer.integer(op, update, &old, &new) };
+                }
+                let value = reinterpret(new.term(), array.element());
+                importer.block.push(Stmt::Store { target: array.cell.clone(), position: vec![at], value });
+                Ok(())
+            })?;
+            match condition.as_literal().is_some_and(Scalar::is_true) {
+                true => importer.block.extend(then),
+                false => importer.block.push(Stmt::If { condition, then, otherwise: Vec::new() }),
+            }
+            Ok(())
+        })?;
+        Ok(vec![if operands[0].as_view().is_some() {
+            Value::Array(before)
+        } else {
+            self.load(op, &before, &[])?
+        }])
+    }
+
+    /// Whether a lane takes part, and its index in the array.
+    fn lane(
+        &mut self,
+        op: Op<'m>,
+        array: &View,
+        offset: &Value,
+        mask: Option<&Value>,
+    ) -> Result<(Term, Nat)> {
+        let mut is_on = mask.cloned().unwrap_or(Value::literal(true.into()));
+        let mut tests = Vec::new();
+        // What the mask already says is not tested again.
+        let masked = self.place.facts.with_guard(&is_on.term().as_guard().unwrap_or_default(), true);
+        let around = std::mem::replace(&mut self.place.facts, masked);
+        tests.push(self.compare(Arithmetic::Ge, offset, &Value::index(0)));
+        tests.push(self.compare(Arithmetic::Lt, offset, &Value::index(&array.shape[0])));
+        self.place.facts = around;
+        for test in tests {
+            is_on = self.integer(op, "andi", &test, &is_on);
+        }
+        Ok((is_on.term(), self.index(op, offset, &array.shape[0])?))
+    }
+}
+
+/// The same bits as another type of that width.
+fn reinterpret(term: Term, to: ScalarType) -> Term {
+    match term.ty().as_scalar() {
+        Some(own) if own.is_float() != to.is_float() || (own.is_float() && own != to) => {
+            Term::op(Arithmetic::Bitcast(to), [term])
+        }
+        _ => cast(term, to),
+    }
+}
