@@ -51,6 +51,7 @@ check-wheel: wheel
 
 bench-python: extension
 	PYTHONPATH=$(CURDIR)/python $(LINT_VENV)/bin/python benches/from_python.py
+	PYTHONPATH=$(CURDIR)/python $(LINT_VENV)/bin/python benches/from_triton.py
 
 check-python:
 	@scripts/setup.sh venv $(LINT_VENV) scripts/lint-requirements.txt

@@ -5,14 +5,14 @@ import triton.language as tl
 
 
 @triton.jit
-def add(x, y, out, n, BLOCK: tl.constexpr):
+def add(x: tl.tensor, y: tl.tensor, out: tl.tensor, n: tl.tensor, BLOCK: tl.constexpr) -> None:
     at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     inside = at < n
     tl.store(out + at, tl.load(x + at, mask=inside) + tl.load(y + at, mask=inside), mask=inside)
 
 
 @triton.jit
-def softmax(x, out, stride, n, BLOCK: tl.constexpr):
+def softmax(x: tl.tensor, out: tl.tensor, stride: tl.tensor, n: tl.tensor, BLOCK: tl.constexpr) -> None:
     """One program for each row, which fits in a block."""
     start, at = tl.program_id(0) * stride, tl.arange(0, BLOCK)
     row = tl.load(x + start + at, mask=at < n, other=-float("inf"))
@@ -21,7 +21,16 @@ def softmax(x, out, stride, n, BLOCK: tl.constexpr):
 
 
 @triton.jit
-def layer_norm(x, gain, bias, out, stride, n, epsilon, BLOCK: tl.constexpr):
+def layer_norm(
+    x: tl.tensor,
+    gain: tl.tensor,
+    bias: tl.tensor,
+    out: tl.tensor,
+    stride: tl.tensor,
+    n: tl.tensor,
+    epsilon: tl.tensor,
+    BLOCK: tl.constexpr,
+) -> None:
     """One program for each row, which it passes over three times, a block at a time."""
     x += tl.program_id(0) * stride
     out += tl.program_id(0) * stride
@@ -44,7 +53,17 @@ def layer_norm(x, gain, bias, out, stride, n, epsilon, BLOCK: tl.constexpr):
 
 
 @triton.jit
-def product(a, b, c, m, n, k, ROWS: tl.constexpr, COLUMNS: tl.constexpr, DEPTH: tl.constexpr):
+def product(
+    a: tl.tensor,
+    b: tl.tensor,
+    c: tl.tensor,
+    m: tl.tensor,
+    n: tl.tensor,
+    k: tl.tensor,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
+    DEPTH: tl.constexpr,
+) -> None:
     """One program for each tile of the result, on a grid of two dimensions."""
     rows = tl.program_id(0) * ROWS + tl.arange(0, ROWS)[:, None]
     columns = tl.program_id(1) * COLUMNS + tl.arange(0, COLUMNS)[None, :]

@@ -11,6 +11,7 @@ from ._loaded import LoadedKernel, load, parse
 from ._native import VERSION, CompileError
 from ._specialisation import Specialisation
 from ._term import Term
+from ._triton import TritonKernel, from_triton
 from ._tuning import Trial, TunedKernel, autotune
 
 __version__ = VERSION
@@ -23,9 +24,11 @@ __all__ = [
     "Specialisation",
     "Term",
     "Trial",
+    "TritonKernel",
     "TunedKernel",
     "autotune",
     "compile",
+    "from_triton",
     "load",
     "macro",
     "parse",

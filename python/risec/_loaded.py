@@ -34,7 +34,7 @@ def load(
     options = Options(read_strategy(strategy), target, strict_float, dict(sizes or {}))
     with open(path, "rb") as file:
         if (name := os.fspath(path)).endswith((".mlir", ".mlirbc")):
-            return _imported(name, file.read(), entry, options)
+            return imported(name, file.read(), entry, options)
     return LoadedKernel(tuple(_native.read_files(path)), entry, options)
 
 
@@ -50,11 +50,11 @@ def parse(
     """Like `load`, for RISE or MLIR text. Imports are relative to the working directory."""
     options = Options(read_strategy(strategy), target, strict_float, dict(sizes or {}))
     if _MLIR.search(source):
-        return _imported("<source>", source.encode(), entry, options)
+        return imported("<source>", source.encode(), entry, options)
     return LoadedKernel(tuple(_native.read_files("<source>", source)), entry, options)
 
 
-def _imported(name: str, contents: bytes, entry: str | None, options: Options) -> LoadedKernel:
+def imported(name: str, contents: bytes, entry: str | None, options: Options) -> LoadedKernel:
     return LoadedKernel(
         one_file(f"{name} as RISE", _native.import_mlir(name, contents, entry)), None, options
     )

@@ -48,7 +48,7 @@ def reshape(a: Any, shape: Any) -> Array:
     if math.prod(new) != array.size or wanted.count(-1) > 1 or min(new, default=0) < 0:
         raise ValueError(f"cannot reshape an array of shape {array.shape} to {wanted}")
     view = array.view(new, lambda indices: unravel(linear(indices, new), array.shape))
-    if _is_contiguous(array) or [n for n in new if n != 1] == [n for n in array.shape if n != 1]:
+    if is_contiguous(array) or [n for n in new if n != 1] == [n for n in array.shape if n != 1]:
         return view
     # NumPy copies unless the strides happen to fit, so a program must not depend on which it is.
     copy = Array.of(view.node())
@@ -57,7 +57,7 @@ def reshape(a: Any, shape: Any) -> Array:
     return copy
 
 
-def _is_contiguous(array: Array) -> bool:
+def is_contiguous(array: Array) -> bool:
     axes = tuple(current().variable("axis", extent)[1] for extent in array.shape)
     offset = linear(array.locate(axes) if array.locate else axes, array.buffer.shape) - linear(
         axes, array.shape
