@@ -40,7 +40,7 @@ test: setup tools check-python test-python check-polybench
 # Builds the command and the tests, and makes the package importable from python/.
 extension: setup
 	cargo build $(EVERYTHING) --lib --tests
-	ln -sf $(abspath $(TARGET))/release/lib_native.so $(EXTENSION)
+	ln -sfr $(TARGET)/release/lib_native.so $(EXTENSION)
 	@scripts/setup.sh venv $(LINT_VENV) scripts/lint-requirements.txt
 
 test-python: extension check-python

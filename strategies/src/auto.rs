@@ -79,7 +79,8 @@ pub(crate) fn schedule<'a>(
     let mut script = Script::new(term, program, settings, rules, context);
     let mut scheduler = Scheduler { script: &mut script, machine: &settings.machine, taste };
     // The user's rules match the source, which inlining would take apart.
-    if !(taste.skips_algebra || rules.is_empty() && scheduler.separate_stencils_afresh()) {
+    let may_inline = rules.is_empty() && settings.machine.gpu.is_none() && settings.machine.npu.is_none();
+    if !(taste.skips_algebra || may_inline && scheduler.separate_stencils_afresh()) {
         scheduler.script.saturate(term);
     }
     if let Some(gpu) = settings.machine.gpu {

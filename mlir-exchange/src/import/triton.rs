@@ -181,7 +181,7 @@ impl<'m> Importer<'m> {
     }
 
     /// The array that a pointer points into, which must be the same on every path.
-    fn array_of(&self, op: Op<'m>, pointer: Ssa<'m>) -> Result<View> {
+    fn pointed_array(&self, op: Op<'m>, pointer: Ssa<'m>) -> Result<View> {
         let (mut seen, mut next, mut found) = (vec![pointer], 0, Vec::<&View>::new());
         while let Some(&value) = seen.get(next) {
             next += 1;

@@ -13,7 +13,7 @@ const UPDATES: [&str; 10] = ["andi", "ori", "xori", "addi", "addf", "maxsi", "mi
 
 impl<'m> Importer<'m> {
     pub fn access(&mut self, op: Op<'m>, kind: &str, operands: &[Value]) -> Result<Vec<Value>> {
-        let array = self.array_of(op, op.inputs()[0])?;
+        let array = self.pointed_array(op, op.inputs()[0])?;
         let ty = ir::pointee(op.inputs()[0]).filter(|ty| ty.bytes() == array.element().bytes());
         let ty = ty.ok_or_else(|| {
             self.error(op, format!("`{kind}` sees an array of {} as one of another width", array.element()))
