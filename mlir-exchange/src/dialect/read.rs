@@ -30,8 +30,9 @@ pub fn read(source: &Source, function: Op, name: &str) -> Read<String> {
     let body = body
         .filter(|body| body.next_in_region().is_none())
         .ok_or_else(|| fault("expected a body of one block"))?;
-    // SAFETY: the context outlives its operations.
-    if !unsafe { function.context().to_ref() }.is_registered_operation("rise.lambda") {
+    let context = function.context();
+    // SAFETY: the reference points into the variable above, which outlives its use.
+    if !unsafe { context.to_ref() }.is_registered_operation("rise.lambda") {
         return Err(fault("the `rise` dialect was not loaded when this was parsed"));
     }
     let mut entry = Entry::read(function).map_err(|cause| fault(&cause))?.unwrap_or_default();

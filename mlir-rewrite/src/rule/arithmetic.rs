@@ -51,8 +51,9 @@ pub fn cast<'c>(context: &'c Context, value: Attribute<'c>, ty: Type<'c>) -> Opt
 }
 
 pub fn element<'c>(array: Attribute<'c>, position: usize) -> Option<Attribute<'c>> {
-    // SAFETY: the context of an attribute lives as long as the attribute does.
-    let context = unsafe { array.context().to_ref() };
+    let context = array.context();
+    // SAFETY: the reference points into the variable above, which outlives its uses.
+    let context = unsafe { context.to_ref() };
     let bits = if array.is_dense_i32_array() { 32 } else { array.is_dense_i64_array().then_some(64)? };
     of_type(context, *numbers(array)?.get(position)?, IntegerType::new(context, bits).into())
 }
