@@ -37,6 +37,9 @@ impl Reader {
             } else {
                 self.declare(var.label(), value)?
             };
+            // An index expression takes only a variable. Substituting anything else would give this `let` again.
+            let needs_name = matches!(var.ty, Type::Idx(_)) && value.as_var().is_none();
+            let value = if needs_name { self.declare(var.label(), &value)? } else { value };
             return self.value(&with(&body, &var, &value));
         }
         if let Some(fold) = Fold::open(term).filter(|fold| is_imperative(term) && is_plain(fold)) {

@@ -56,6 +56,18 @@ fn a_product_becomes_a_nest_around_a_reduction_in_every_loop_order() {
 }
 
 #[test]
+fn an_index_from_a_pair_or_from_updates_can_be_named() {
+    for index in
+        ["fst(p)", "snd(fold(seq, (v, fst(p)), fun(k: Idx[6], s => (update(fst(s), [k], 1), snd(s)))))"]
+    {
+        raised(&program(&format!(
+            "def main(p: Tuple[Idx[6], i32], v: Array[6, i32]) =
+                let i = {index} in update(v, [#(5 - i)], v[#(i / 2)])"
+        )));
+    }
+}
+
+#[test]
 fn triangles_borders_scratch_and_later_values_leave_no_update() {
     let row = repeat("j", 6, "", &store("v", &["j"], "a[i][#(5 - j)] + 1"))
         + &repeat("j", 6, "", &store("a", &["i", "j"], "v[j]"));
