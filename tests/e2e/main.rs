@@ -18,6 +18,7 @@ mod inout;
 mod irregular;
 mod library;
 mod manual;
+mod mutation;
 mod npu;
 mod opt;
 mod optimise;
