@@ -22,6 +22,8 @@ pub struct Def {
     pub obligations: Vec<(Need, Span)>,
     pub ty: Ty,
     pub body: Code,
+    /// [`Code::inlined_size`] of the body.
+    pub inlined_size: usize,
 }
 
 pub struct Implicit {
@@ -90,6 +92,22 @@ pub trait Resolve {
 impl Code {
     pub fn core(prim: Prim, args: impl Into<Vec<Code>>, span: &Span) -> Self {
         Code::Primitive(Primitive::Core(prim).into(), args.into(), span.clone())
+    }
+
+    /// The number of expressions, with a copy of each definition at each place that names it.
+    pub fn inlined_size(&self) -> usize {
+        let (own, children): (usize, &[Code]) = match self {
+            Code::Var(_) | Code::Bool(_) | Code::Number(..) | Code::Index(..) | Code::Static(..) => {
+                (1, &[][..])
+            }
+            Code::Def(def, ..) => (def.inlined_size, &[][..]),
+            Code::Lambda(_, body) | Code::Require(_, _, body) => (1, std::slice::from_ref(&**body)),
+            Code::Apply(function, args, _) => (function.inlined_size(), args.as_slice()),
+            Code::Let(_, parts) | Code::Sides(parts, _) => (1, parts.as_slice()),
+            Code::If(parts) => (1, parts.as_slice()),
+            Code::Primitive(_, args, _) => (1, args.as_slice()),
+        };
+        children.iter().map(Code::inlined_size).fold(own, usize::saturating_add)
     }
 
     pub fn resolve(&mut self, with: &mut impl Resolve) {

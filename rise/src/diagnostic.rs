@@ -6,6 +6,9 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+/// Comparing two names takes time in the product of their lengths.
+const LONGEST_TYPED_NAME: usize = 200;
+
 /// An error for the user. `Display` renders it with the source line and a caret.
 #[derive(Clone)]
 pub struct Diagnostic(Box<Report>);
@@ -89,9 +92,11 @@ pub fn closest<'a, S>(name: &str, candidates: impl IntoIterator<Item = &'a S>) -
 where
     S: AsRef<str> + ?Sized + 'a,
 {
-    let (folded, tolerance) = (name.to_lowercase(), (name.chars().count() + 1) / 3);
+    let length = name.chars().count();
+    let (folded, tolerance) = (name.to_lowercase(), (length + 1) / 3);
     let distance = |candidate: &str| strsim::osa_distance(&folded, &candidate.to_lowercase());
     let others = candidates.into_iter().map(AsRef::as_ref).filter(|candidate| *candidate != name);
+    let others = others.filter(|candidate| length.max(candidate.len()) <= LONGEST_TYPED_NAME);
     let (distance, best) = others.map(|candidate| (distance(candidate), candidate)).min()?;
     (distance <= tolerance).then_some(best)
 }

@@ -53,6 +53,8 @@ struct Elaborator<'a> {
     conditions: Vec<(Condition, Span)>,
     /// How often each call path has been taken.
     inlinings: HashMap<String, usize>,
+    /// How many primitives' functions enclose the current expression.
+    loops: usize,
     steps: usize,
     depth: usize,
 }
@@ -60,7 +62,17 @@ struct Elaborator<'a> {
 impl<'a> Elaborator<'a> {
     fn new(entry: &'a Def, side: usize) -> Self {
         let (pending, extents, conditions) = (Vec::new(), Vec::new(), Vec::new());
-        Self { entry, side, pending, extents, conditions, inlinings: HashMap::new(), steps: 0, depth: 0 }
+        Self {
+            entry,
+            side,
+            pending,
+            extents,
+            conditions,
+            inlinings: HashMap::new(),
+            loops: 0,
+            steps: 0,
+            depth: 0,
+        }
     }
 
     fn eval(&mut self, code: &'a Code, env: &Env<'a>) -> Elaborated<Value<'a>> {

@@ -49,6 +49,8 @@ struct Checker<'a> {
     locals: HashMap<String, Vec<Binding>>,
     /// The local names in the order of their binding.
     trail: Vec<String>,
+    /// The names of the `let`s whose values enclose the current expression.
+    being_defined: Vec<String>,
     /// The explicit size and type parameters seen so far.
     static_params: Vec<Symbol>,
 
@@ -85,6 +87,7 @@ impl<'a> Checker<'a> {
             name: &definition.name,
             locals: HashMap::new(),
             trail: Vec::new(),
+            being_defined: Vec::new(),
             static_params: Vec::new(),
             open: HashMap::new(),
             type_solutions: HashMap::new(),

@@ -3,17 +3,20 @@
 use crate::{Atom, Diagnostic, Nat, Span, Symbol};
 
 pub const FILE_BYTES: u64 = 512 << 20;
-/// Levels of nesting in the source. Each `let` and each operator of a chain is one.
+pub const FILE_TOKENS: usize = 1_000_000;
+/// Levels of nesting in the source. Each bracket, each `let` and each operator of a chain is one.
 pub const SOURCE_DEPTH: usize = 10_000;
 /// Levels of nesting while definitions are inlined.
 pub const INLINED_DEPTH: usize = 50_000;
 /// Expressions visited while definitions are inlined.
-pub const INLINING_STEPS: usize = 2_000_000;
+pub const INLINING_STEPS: usize = 1_000_000;
+/// Loops inside each other.
+pub const LOOP_DEPTH: usize = 128;
 pub const TYPE_NODES: usize = 2_000;
 /// Operators and leaves of one size expression.
 pub const SIZE_NODES: usize = 2_000;
-/// Dimensions that a layout may mention.
-pub const LAYOUT_RANK: usize = 64;
+/// Dimensions of an array, and those that a layout may mention.
+pub const RANK: usize = 64;
 
 /// The size, unless it has too many parts or a number beyond 64 bits.
 pub fn bounded(size: Nat) -> Option<Nat> {
@@ -48,9 +51,25 @@ pub fn bounded_substitute(size: &Nat, value: &mut impl FnMut(&Symbol) -> Option<
 }
 
 pub fn too_deep(span: &Span) -> Diagnostic {
-    Diagnostic::new("this is nested too deeply")
+    Diagnostic::new("this is nested too deeply").at(span).note(format!(
+        "the limit is {SOURCE_DEPTH} levels, where each bracket, `let` and operator counts as one"
+    ))
+}
+
+pub fn too_long(span: &Span) -> Diagnostic {
+    Diagnostic::new(format!("this file has over {FILE_TOKENS} names, numbers and signs"))
         .at(span)
-        .note(format!("the limit is {SOURCE_DEPTH} levels, where each `let` and each operator counts as one"))
+        .help("a large array can be an input, or a table that `fromBase64` reads")
+}
+
+pub fn loops_too_deep(span: &Span) -> Diagnostic {
+    Diagnostic::new("loops are nested too deeply here")
+        .at(span)
+        .note(format!("the limit is {LOOP_DEPTH} levels"))
+}
+
+pub fn too_many_dimensions(span: &Span) -> Diagnostic {
+    Diagnostic::new("an array has too many dimensions here").at(span).note(format!("the limit is {RANK}"))
 }
 
 pub fn size_too_large(span: &Span) -> Diagnostic {

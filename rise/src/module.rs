@@ -200,8 +200,8 @@ impl Loader {
 
     fn items(&mut self, source: &Span) -> Result<Vec<Named>, Diagnostic> {
         let identity = self.loading.last().map(|(identity, _)| identity.clone()).unwrap_or_default();
-        self.files.push(SourceFile { name: source.file_name().into(), identity, text: source.text().into() });
         let (items, in_prelude) = (syntax::parse_file(source)?, self.in_prelude);
+        self.files.push(SourceFile { name: source.file_name().into(), identity, text: source.text().into() });
         let mut visible: HashMap<_, _> =
             if in_prelude { HashMap::new() } else { PRELUDE.iter().cloned().collect() };
         let (mut defs, mut seen) = (Vec::new(), HashSet::new());
@@ -247,9 +247,11 @@ fn read(path: &Path) -> Result<String, String> {
     {
         return Err("it is in UTF-16; save it as UTF-8".into());
     }
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    std::str::from_utf8(bytes).map(Into::into).map_err(|error| {
-        let line = bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
-        format!("line {line} is not UTF-8 text")
+    if bytes.starts_with("\u{feff}".as_bytes()) {
+        bytes.drain(..3);
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|byte| *byte == b'\n').count();
+        format!("line {line} is not UTF-8 text; save the file as UTF-8")
     })
 }

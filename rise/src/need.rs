@@ -14,6 +14,8 @@ pub struct Need {
     /// With `demand`, a sentence: "`split`", "must fit exactly".
     pub subject: Arc<str>,
     pub demand: &'static str,
+    /// What to do if it cannot hold.
+    pub advice: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,7 +28,12 @@ pub enum Test {
 
 impl Need {
     pub fn new(subject: &str, demand: &'static str, left: impl Into<Nat>, test: Test, right: &Nat) -> Self {
-        Self { left: left.into(), test, right: right.clone(), subject: subject.into(), demand }
+        Self { left: left.into(), test, right: right.clone(), subject: subject.into(), demand, advice: None }
+    }
+
+    #[must_use]
+    pub fn advising(self, advice: &'static str) -> Self {
+        Self { advice: Some(advice), ..self }
     }
 
     pub fn not_negative(subject: &str, size: &Nat) -> Self {
@@ -35,7 +42,7 @@ impl Need {
 
     pub fn in_range(index: &Nat, length: &Nat) -> [Self; 2] {
         let below = Self::new("the index", "must be in range", index, Test::Below, length);
-        [Self::not_negative("the index", index), below]
+        [Self::not_negative("the index", index).advising("the last of `n` elements is `xs[n - 1]`"), below]
     }
 
     #[must_use]
@@ -70,7 +77,8 @@ impl Need {
             true => format!("it is {}", show(&self.right)),
             false => format!("{} {is} {}", show(&self.left), show(&self.right)),
         };
-        Err(Diagnostic::new(format!("{} {}", self.subject, self.demand)).at(span).label(label))
+        let error = Diagnostic::new(format!("{} {}", self.subject, self.demand)).at(span).label(label);
+        Err(self.advice.into_iter().fold(error, Diagnostic::help))
     }
 
     pub fn at(&self, span: &Span) -> Condition {

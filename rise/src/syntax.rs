@@ -44,7 +44,7 @@ pub struct Expr {
     pub form: Form,
     pub span: Span,
     depth: usize,
-    in_parentheses: bool,
+    pub in_parentheses: bool,
 }
 
 pub enum Form {

@@ -7,7 +7,7 @@ use crate::checked::{Code, Def, Implicit, Pattern, Static};
 use crate::infer::{Kind, Requirement, Ty};
 use crate::need::{self, Need};
 use crate::{
-    Condition, Declaration, Diagnostic, Facts, Nat, Program, RuleDef, Span, Symbol, Term, Type, Var,
+    Condition, Declaration, Diagnostic, Facts, Nat, Program, RuleDef, Span, Symbol, Term, Type, Var, limits,
 };
 
 pub fn program(def: &Def) -> Elaborated<Program> {
@@ -125,6 +125,10 @@ impl<'a> Interface<'a> {
     /// The term for one side, and its size conditions.
     fn elaborate(&mut self, side: usize) -> Elaborated<(Term, Vec<(Condition, Span)>)> {
         let (def, mut elaborator) = (self.def, Elaborator::new(self.def, side));
+        // Only functions that are passed around can make the work exceed this count.
+        if def.inlined_size > limits::INLINING_STEPS {
+            return Err(elaborator.too_large());
+        }
         let implicit =
             def.implicit.iter().map(|param| (param.symbol.clone(), self.statics[&param.symbol].clone()));
         let mut env = Env::new(def, "".into(), None, implicit.collect());

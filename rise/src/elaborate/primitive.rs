@@ -109,6 +109,10 @@ impl<'a> Elaborator<'a> {
         site: &Env<'a>,
         span: &Span,
     ) -> Elaborated<Tree> {
+        if self.loops == limits::LOOP_DEPTH {
+            return Err(limits::loops_too_deep(span));
+        }
+        self.loops += 1;
         let mut params = Vec::new();
         let body = self.enclosed(|this| {
             types.iter().try_fold(function, |function, ty| {
@@ -126,6 +130,7 @@ impl<'a> Elaborator<'a> {
                 this.apply(function, Value::Term(Tree::leaf(param.term())), span)
             })
         })?;
+        self.loops -= 1;
         Ok(params.into_iter().rfold(body.into_tree(), |body, param| Tree::lambda(param, body)))
     }
 

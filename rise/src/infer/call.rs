@@ -10,7 +10,7 @@ use crate::{Diagnostic, Op, Prim, ScalarType, Span, Symbol};
 
 impl Checker<'_> {
     pub(super) fn pipe(&mut self, value: &Expr, function: &Expr, span: &Span) -> Checked<(Code, Ty)> {
-        match &function.form {
+        let checked = match &function.form {
             Form::Call(head, args) => self.call(head, args, Some(value), span),
             Form::Binary(Operator::Op(_) | Operator::And | Operator::Or, _) => {
                 Err(Diagnostic::new("the right side of `|>` is not a function").at(&function.span).help(
@@ -18,7 +18,16 @@ impl Checker<'_> {
                 ))
             }
             _ => self.call(function, &[], Some(value), span),
-        }
+        };
+        let is_bare_operation =
+            matches!(value.form, Form::Binary(Operator::Op(_), _)) && !value.in_parentheses;
+        checked.map_err(|error| {
+            match is_bare_operation && error.span().is_some_and(|at| at.contains(&value.span)) {
+                true => error
+                    .help("all that stands before `|>` is piped; to pipe less, write `1.0 / (xs |> sum)`"),
+                false => error,
+            }
+        })
     }
 
     /// `head(args)`, or `piped |> head(args)`.

@@ -4,6 +4,8 @@ use super::{Checked, Checker, Ty};
 use crate::syntax::Number;
 use crate::{Diagnostic, Nat, Op, ScalarType, Span};
 
+const TO_FLOAT: &str = "no conversion is implicit: `cast(f32, ...)` makes a float of an integer";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
     Literal(Number),
@@ -86,7 +88,9 @@ impl Class {
             (Class::Literal(number), _) => {
                 let kind = if number.is_integer() { "integer" } else { "float" };
                 let label = format!("expected `{ty}`, found the {kind} `{number}`");
-                return Diagnostic::new("mismatched types").at(span).label(label);
+                let error = Diagnostic::new("mismatched types").at(span).label(label);
+                let is_integer = matches!(lane, Ty::Scalar(scalar) if scalar.is_integer());
+                return if is_integer { error.help(TO_FLOAT) } else { error };
             }
             (Class::Operand(op), _) => {
                 let takes = |scalar| op.result_type(scalar).is_some();
@@ -116,6 +120,14 @@ impl Class {
             (Class::Operand(_), Ty::Idx(n)) => error
                 .help(format!("an index has no arithmetic: write `xs[clampIdx({n}, cast(i64, i) + 1)]`"))
                 .help("`slide` gives each element with its neighbours"),
+            (Class::Operand(op), Ty::Scalar(scalar))
+                if scalar.is_integer() && op.result_type(ScalarType::F32).is_some() =>
+            {
+                error.help(TO_FLOAT)
+            }
+            (Class::Operand(_), Ty::Tuple(..)) => {
+                error.help("a function of a pair has two sets of parentheses: `fun((a, b) => a + b)`")
+            }
             (Class::Integer, Ty::Idx(_)) => error.help("write `cast(i64, i)`"),
             (Class::Operand(_) | Class::Castable, Ty::Array(..)) => {
                 error.help("it works on scalars: apply it to arrays with `map` or `zipWith`")

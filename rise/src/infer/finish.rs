@@ -37,7 +37,8 @@ impl Checker<'_> {
         self.within_limits(&definition.span)?;
         let (name, span) = (syntax::label_of(&definition.name).into(), definition.span.clone());
         let (in_prelude, inout) = (self.context.in_prelude, definition.inout.clone());
-        Ok(Def { name, span, in_prelude, implicit, inout, requirements, obligations, ty, body })
+        let inlined_size = body.inlined_size();
+        Ok(Def { name, span, in_prelude, implicit, inout, requirements, obligations, ty, body, inlined_size })
     }
 
     /// The undecided classes and size conditions from these positions on whose variables pass `test`.

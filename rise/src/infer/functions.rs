@@ -102,7 +102,9 @@ impl Checker<'_> {
                 Some(written) => self.annotation(written)?,
                 None => self.any_type(),
             };
+            self.being_defined.push(bare.as_name().unwrap_or_default().into());
             let value = self.check(value, &ty)?;
+            self.being_defined.pop();
             let pattern = match self.pattern(bare, &ty)? {
                 Pattern::Name(symbol, _) => Pattern::Name(symbol, annotation.map(|_| ty)),
                 other => other,

@@ -135,9 +135,9 @@ impl Checker<'_> {
 
 fn dimension(expr: &Expr) -> Checked<usize> {
     let value = if let Form::Number(number) = &expr.form { number.as_integer() } else { None };
-    value.and_then(|dim| usize::try_from(dim).ok()).filter(|dim| *dim < limits::LAYOUT_RANK).ok_or_else(
-        || Diagnostic::new(format!("a dimension is a literal below {}", limits::LAYOUT_RANK)).at(&expr.span),
-    )
+    value.and_then(|dim| usize::try_from(dim).ok()).filter(|dim| *dim < limits::RANK).ok_or_else(|| {
+        Diagnostic::new(format!("a dimension is a literal below {}", limits::RANK)).at(&expr.span)
+    })
 }
 
 fn schedule(expr: &Expr) -> Checked<Schedule> {

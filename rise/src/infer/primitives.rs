@@ -228,22 +228,26 @@ fn static_params(name: &str) -> &'static [(&'static str, Kind)] {
 
 /// What the primitive asks of an array of length `n` and of its own sizes `k` and `l`.
 fn size_needs(name: &str, n: &Nat, k: &Nat, l: &Nat) -> Vec<Requirement> {
-    let need = |demand, left: Nat, test, right: &Nat| {
-        Requirement::Size(Need::new(&format!("`{name}`"), demand, left, test, right))
-    };
-    match name {
+    let need =
+        |demand, left: Nat, test, right: &Nat| Need::new(&format!("`{name}`"), demand, left, test, right);
+    let needs = match name {
         "split" | "asVector" => vec![
             need("needs a row length of at least 1", 1.into(), Test::AtMost, k),
-            need("must fit exactly", n.clone(), Test::MultipleOf, k),
+            need("must fit exactly", n.clone(), Test::MultipleOf, k)
+                .advising("`take` whole rows first, or fill the last one with `padConst` or `padClamp`"),
         ],
         "slide" => vec![
             need("needs a step of at least 1", 1.into(), Test::AtMost, l),
-            need("needs at least `size - step` elements", k - l, Test::AtMost, n),
-            need("must fit exactly", n - k + l, Test::MultipleOf, l),
+            need("needs at least `size - step` elements", k - l, Test::AtMost, n)
+                .advising("`padConst` and `padClamp` make an array longer"),
+            need("must fit exactly", n - k + l, Test::MultipleOf, l).advising(
+                "the steps must cover `length - size + step` elements: `take` fewer, or add some with `padClamp`",
+            ),
         ],
         "take" | "drop" => vec![need("must stay within its array", k.clone(), Test::AtMost, n)],
         _ => Vec::new(),
-    }
+    };
+    needs.into_iter().map(Requirement::Size).collect()
 }
 
 fn lanewise(operand: &Ty, scalar: &Ty, result: &Ty) -> Requirement {

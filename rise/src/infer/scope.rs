@@ -69,14 +69,19 @@ impl Checker<'_> {
 
     pub(super) fn unknown_name(&self, what: &str, name: &str, span: &Span) -> Diagnostic {
         let error = Diagnostic::new(format!("unknown {what} `{name}`")).at(span);
-        if name == self.name && what == "name" {
+        if what == "name" && (name == self.name || self.being_defined.iter().any(|own| own == name)) {
             return error.help("there is no recursion: loop with `map`, `reduce`, `iterate` or `while`");
         }
         if self.context.later.iter().any(|item| matches!(item, Item::Def(def) if def.name == name)) {
             return error.help(format!("a definition sees only those before it, so move `{name}` up"));
         }
         if name.split_once('.').is_some_and(|(first, _)| self.lookup(first).is_some()) {
-            return error.help("a dot is part of a name; `fst` and `snd` take a pair apart");
+            return error
+                .help("a dot is part of a name; `fst` and `snd` take a pair apart, and `xs |> f` applies a function");
+        }
+        if what == "name" && ["len", "length", "size", "shape"].contains(&name) {
+            return error
+                .help("a length is a size in the type: for `xs: Array[n, f32]`, write `cast(i64, n)`");
         }
         let builtins = primitives::names();
         let names = self.trail.iter().chain(self.context.visible.keys()).chain(&builtins);

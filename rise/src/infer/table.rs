@@ -16,7 +16,7 @@ impl Checker<'_> {
         data: &Expr,
         span: &Span,
     ) -> Checked<(Code, Ty)> {
-        let (Some(Builtin::Scalar(element)), Form::Text(text), 1..=limits::LAYOUT_RANK) =
+        let (Some(Builtin::Scalar(element)), Form::Text(text), 1..=limits::RANK) =
             (self.builtin(element), &data.form, lengths.len())
         else {
             return Err(usage("fromBase64", span));

@@ -103,6 +103,10 @@ impl Ty {
         }
     }
 
+    fn rank(&self) -> usize {
+        if let Ty::Array(_, element) = self { 1 + element.rank() } else { 0 }
+    }
+
     fn nodes(&self) -> usize {
         match self {
             Ty::Scalar(_) | Ty::Idx(_) | Ty::Var(_) => 1,
@@ -184,7 +188,13 @@ impl<F: FnMut(&Symbol) -> Option<Static>> Substitution<F> {
         match ty {
             Ty::Scalar(_) => ty.clone(),
             Ty::Idx(n) => Ty::Idx(self.size(n)),
-            Ty::Array(n, element) => Ty::Array(self.size(n), self.ty(element).into()),
+            Ty::Array(n, element) => {
+                let array = Ty::Array(self.size(n), self.ty(element).into());
+                if array.rank() > limits::RANK {
+                    self.overflow.get_or_insert(limits::too_many_dimensions);
+                }
+                array
+            }
             Ty::Vec(n, element) => Ty::Vec(self.size(n), self.ty(element).into()),
             Ty::Fragment(role, tile) => Ty::Fragment(*role, self.ty(tile).into()),
             Ty::Tuple(a, b) => Ty::Tuple(self.ty(a).into(), self.ty(b).into()),

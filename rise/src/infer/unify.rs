@@ -42,12 +42,19 @@ impl Checker<'_> {
             .label(format!("expected `{expected}`, found `{found}`"));
         match (&expected, &found) {
             (&Ty::BOOL, Ty::Scalar(_)) => error.help("to test a number, compare it: `x != 0`"),
+            (Ty::Scalar(to), Ty::Scalar(from)) if to.is_integer() && from.is_float() => error
+                .help(format!("no conversion is implicit: `cast({to}, ...)` drops the fraction"))
+                .help(format!("to compute with floats, convert the integers by `cast({from}, ...)`")),
             (Ty::Scalar(to), Ty::Scalar(_) | Ty::Idx(_)) => {
                 error.help(format!("no conversion is implicit: write `cast({to}, ...)`"))
             }
             (Ty::Idx(n), Ty::Scalar(from)) if from.is_integer() => {
                 error.help(format!("`clampIdx({n}, ...)` makes an index of an integer"))
             }
+            (Ty::Idx(n), Ty::Idx(_)) => {
+                error.help(format!("to use an index in another array, write `clampIdx({n}, cast(i64, i))`"))
+            }
+            (Ty::Function(..), Ty::Array(..)) => error.help("the function comes first, as in `map(f, xs)`"),
             _ if found.is_function() && !expected.is_function() => error.help("is an argument missing?"),
             _ => error,
         }

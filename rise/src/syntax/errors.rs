@@ -8,7 +8,7 @@ use crate::{Diagnostic, Span};
 /// A phrase, a terminal whose being expected calls for it, and the terminals that it stands for.
 const PHRASES: [(&str, &str, &str); 5] = [
     ("an expression", "fun", "fun depFun let if name number string true false # ( [ - !"),
-    ("a strategy", "number", "name number ( [ - ?"),
+    ("a strategy", "number", "name number string ( [ - ?"),
     ("an operator", "|>", "-> |> >> || && == != < <= > >= + - * / % ( ["),
     ("an operator", "<+", "; <+ @ || : + - * / ( ["),
     ("`def`, `rule`, `strategy`, `sketch` or `import`", "def", "associative def rule strategy sketch import"),
@@ -34,6 +34,12 @@ pub fn explain(error: ParseError<usize, Token, Diagnostic>, source: &Span) -> Di
         (word, _) if expects("name") && !expects("fun") && super::KEYWORDS.contains(&word) => {
             error.note(format!("`{word}` is a keyword, so it cannot be a name"))
         }
+        ("=", _) if expects("then") => error.help("to compare, write `==`"),
+        ("and" | "or", _) if expects("&&") => error.help("conditions are joined by `&&` and `||`"),
+        ("?", _) if expects("|>") => error.help("a choice is written `if c then a else b`"),
+        ("#", _) => error.help("a comment starts with `//`"),
+        (";", None) if expects("|>") && expects("def") => error.help("a definition ends without a `;`"),
+        (":", Some(open)) if open.text() == "[" => error.help("`take` and `drop` cut a part out of an array"),
         _ if expects("in") => error.help("a `let` is written `let x = a in b`"),
         _ if expects("then") || expects("else") => error.help("an `if` is written `if c then a else b`"),
         ("->", _) if expects("where") => error.help("a result type follows a colon: `def f(x: f32): f32`"),

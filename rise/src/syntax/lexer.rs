@@ -1,7 +1,7 @@
 //! Splits source text into tokens.
 
 use super::Number;
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, Span, limits};
 
 /// The words that cannot be names.
 pub const KEYWORDS: [&str; 10] = ["def", "fun", "depFun", "let", "in", "if", "then", "else", "true", "false"];
@@ -31,6 +31,8 @@ pub struct Lexer<'a> {
     name_may_follow: bool,
     /// Whether the last token was a `(` or a `,`.
     starts_list_item: bool,
+    tokens: usize,
+    open_brackets: usize,
 }
 
 pub fn is_name_start(c: char) -> bool {
@@ -49,18 +51,35 @@ impl Iterator for Lexer<'_> {
             return Some(Err(error));
         }
         let (start, first) = (self.at, self.rest().chars().next()?);
-        Some(self.token(first).map(|token| {
+        Some(self.token(first).and_then(|token| {
             self.name_may_follow =
                 matches!(token, Token::Fixed(text) if ![")", "]", "}", "?", "true", "false"].contains(&text));
             self.starts_list_item = matches!(token, Token::Fixed("(" | ","));
-            (start, token, self.at)
+            self.count(&token, start).map(|()| (start, token, self.at))
         }))
     }
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(source: &'a Span) -> Self {
-        Self { source, at: 0, name_may_follow: false, starts_list_item: false }
+        Self { source, at: 0, name_may_follow: false, starts_list_item: false, tokens: 0, open_brackets: 0 }
+    }
+
+    /// The parser holds all that is still open, so its memory is bounded here.
+    fn count(&mut self, token: &Token, start: usize) -> Result<(), Diagnostic> {
+        self.tokens += 1;
+        match token {
+            Token::Fixed("(" | "[" | "{") => self.open_brackets += 1,
+            Token::Fixed(")" | "]" | "}") => self.open_brackets = self.open_brackets.saturating_sub(1),
+            _ => {}
+        }
+        if self.open_brackets > limits::SOURCE_DEPTH {
+            Err(limits::too_deep(&self.source.slice(start..self.at)))
+        } else if self.tokens > limits::FILE_TOKENS {
+            Err(limits::too_long(&self.source.slice(start..self.at)))
+        } else {
+            Ok(())
+        }
     }
 
     fn token(&mut self, first: char) -> Result<Token, Diagnostic> {
@@ -85,7 +104,12 @@ impl<'a> Lexer<'a> {
         }
         let error = self.error(start, format!("unexpected character `{}`", first.escape_debug()));
         Err(match first {
-            '&' | '|' | '^' => error.help("the bit operations are `bitAnd`, `bitOr` and `bitXor`"),
+            '&' | '|' => error.help("the bit operations are `bitAnd`, `bitOr` and `bitXor`"),
+            '^' => error.help("write `pow(x, y)` for a power, and `bitXor(x, y)` for the bit operation"),
+            '−' | '–' | '—' => error.help("this is not the `-` of ASCII; type it again"),
+            '“' | '”' | '„' | '‘' | '’' | '\'' => {
+                error.help("a string stands between plain double quotes")
+            }
             '.' => error.help("`fst` and `snd` take a pair apart, and `x |> f` applies a function"),
             _ => error,
         })

@@ -35,11 +35,38 @@ fn long_chains_compile_and_print() {
 
 #[test]
 fn deep_nesting_is_refused() {
-    let deep = 200_000;
+    let deep = 100_000;
+    assert_refused(format!("def main = {}1{}", "(".repeat(deep), ")".repeat(deep)), "nested too deeply");
     assert_refused(format!("def main = {}1{}", "[".repeat(deep), "]".repeat(deep)), "nested too deeply");
     assert_refused(format!("def main = 1{}", " + 1".repeat(deep)), "nested too deeply");
     assert_refused(format!("def main = {}1", "let x = 1 in ".repeat(deep)), "nested too deeply");
     assert_refused(format!("strategy s = id{}", " ; id".repeat(deep)), "nested too deeply");
+}
+
+#[test]
+fn a_file_of_too_many_words_is_refused() {
+    assert_refused(
+        format!("def main = [{}]", "1,\n".repeat(500_000)),
+        "over 1000000 names, numbers and signs",
+    );
+    assert_refused(
+        format!("def {} = 1 def main = {}", "a".repeat(500_000), "b".repeat(500_000)),
+        "unknown name",
+    );
+}
+
+#[test]
+fn loops_and_dimensions_are_accepted_up_to_their_limits() {
+    let nested = |head: &str, depth, tail: &str| {
+        format!("def main(x: f32) = {}x{}", head.repeat(depth), tail.repeat(depth))
+    };
+    let arrays = move |depth| nested("generate(2, fun(i => ", depth, "))");
+    let loops = move |depth| nested("iterate(2, fun(x => ", depth, "), x)");
+    with_large_stack(move || {
+        [arrays(64), loops(128)].iter().for_each(|source| drop(compile(source).unwrap()))
+    });
+    assert_refused(arrays(65), "too many dimensions");
+    assert_refused(loops(129), "loops are nested too deeply");
 }
 
 #[test]
