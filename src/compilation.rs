@@ -82,6 +82,11 @@ impl Compilation {
         &self.scheduled.program
     }
 
+    /// A line for each nest that `auto` could not schedule, and that may therefore be slow.
+    pub fn warnings(&self) -> &[String] {
+        &self.scheduled.warnings
+    }
+
     /// What the strategy did, if [`Options::trace`] asked.
     pub fn trace(&self) -> &str {
         &self.scheduled.trace

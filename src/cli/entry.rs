@@ -60,7 +60,7 @@ impl EntryOptions {
     /// The program's file, and the strategy's if it has one.
     pub fn sources(&self) -> Vec<&Path> {
         let strategy = Path::new(self.strategy());
-        let is_file = strategy.extension().is_some_and(|extension| extension == "rise");
+        let is_file = strategy.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rise"));
         [&*self.file].into_iter().chain(is_file.then_some(strategy)).collect()
     }
 
@@ -121,6 +121,7 @@ impl Entry<'_> {
     /// Applies another strategy than that of `--strategy`.
     pub fn compile_with(&self, strategy: &str, sizes: &Sizes) -> Result<Compilation> {
         let compilation = Compilation::new(&self.program, &self.resolve(strategy)?, self.options(sizes))?;
+        compilation.warnings().iter().for_each(|warning| say(format_args!("warning: {warning}")));
         if self.options.trace {
             say(compilation.trace().trim_end());
         }

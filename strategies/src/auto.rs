@@ -131,6 +131,7 @@ impl Scheduler<'_, '_> {
             }
             self.script.restore(&start);
         }
+        self.script.give_up(&node.name);
         Vec::new()
     }
 }

@@ -57,6 +57,8 @@ pub struct Scheduled {
     pub trace: String,
     /// A strategy file that gives the same result, with what `auto` chose written out, or why there is none.
     pub strategy: Result<String, Diagnostic>,
+    /// A line for each nest that `auto` could not schedule.
+    pub warnings: Vec<String>,
     /// The program as the strategy left it.
     unfinished: Program,
 }
@@ -65,7 +67,7 @@ impl<'m> Strategy<'m> {
     /// `spec` is an expression over the module's strategies, or a `.rise` file whose last strategy is meant.
     pub fn resolve(spec: &str, module: &'m Module) -> Result<Self, Diagnostic> {
         let path = Path::new(spec);
-        if path.extension().is_some_and(|extension| extension == "rise") {
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rise")) {
             choices::check_format(path)?;
             return Self::last_of(Module::load(path)?, module);
         }
@@ -117,6 +119,7 @@ impl<'m> Strategy<'m> {
             loops: render(&outline(&fixed.body)),
             strategy: self.written_out(&runner.chosen),
             trace: runner.trace,
+            warnings: runner.warnings,
             unfinished: fixed,
         })
     }

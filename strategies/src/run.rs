@@ -36,6 +36,8 @@ pub(crate) struct Runner<'a> {
     pub trace: String,
     /// What `auto` chose, each time that it ran.
     pub chosen: Vec<String>,
+    /// Where it gave up.
+    pub warnings: Vec<String>,
     /// The latest term that is known to be in loop form.
     lowered: Option<Term>,
     /// How many traversals are under way. In one, a name may be missing without being wrong.
@@ -86,6 +88,7 @@ impl<'a> Runner<'a> {
             rules,
             trace: String::new(),
             chosen: Vec::new(),
+            warnings: Vec::new(),
             lowered: None,
             searches: 0,
             visits: 0,
@@ -168,6 +171,7 @@ impl<'a> Runner<'a> {
         let script =
             crate::auto::schedule(term, self.program, &quiet, self.rules, context, Default::default());
         self.chosen.push(script.text());
+        self.warnings.extend_from_slice(script.warnings());
         if self.settings.trace {
             let plan =
                 crate::library_plan(&script.text(), self.program, self.settings).map_err(Stop::Error)?;

@@ -18,6 +18,8 @@ pub(crate) struct Script<'a> {
     settings: &'a Settings,
     context: &'a Context,
     state: Checkpoint,
+    /// Why the last directive that did not apply was refused.
+    refusal: Option<Diagnostic>,
 }
 
 #[derive(Clone)]
@@ -26,6 +28,7 @@ pub(crate) struct Checkpoint {
     term: Term,
     /// The directives, with an empty one wherever a line should end.
     steps: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl<'a> Script<'a> {
@@ -38,8 +41,8 @@ impl<'a> Script<'a> {
         context: &'a Context,
     ) -> Self {
         let mut runner = Runner::new(program, settings, rules);
-        let state = Checkpoint { term: runner.lower(term, context), steps: Vec::new() };
-        Self { runner, program, settings, context, state }
+        let state = Checkpoint { term: runner.lower(term, context), steps: Vec::new(), warnings: Vec::new() };
+        Self { runner, program, settings, context, state, refusal: None }
     }
 
     /// Starts with `saturate`, if that improves on the `source` of the script's term.
@@ -78,7 +81,23 @@ impl<'a> Script<'a> {
 
     /// Adds a directive if it applies.
     pub fn add(&mut self, directive: String) -> bool {
-        self.outcome(&directive).map(|term| self.state.advance(term, directive)).is_ok()
+        let outcome = self.outcome(&directive).map(|term| self.state.advance(term, directive));
+        outcome.map_err(|why| self.refusal = Some(why)).is_ok()
+    }
+
+    /// Notes for the user that the nest of this loop stays as it is.
+    pub fn give_up(&mut self, name: &str) {
+        let why = self
+            .refusal
+            .as_ref()
+            .map_or(String::new(), |why| format!(", most recently because {}", why.message()));
+        let warning =
+            format!("`auto` leaves loop `{name}` as it is written, since its plans were refused{why}");
+        self.state.warnings.push(warning);
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        &self.state.warnings
     }
 
     /// Adds all of the directives, or none.

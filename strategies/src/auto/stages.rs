@@ -13,6 +13,8 @@ const STORING: [f64; 2] = [2.5, 6.0];
 const SHARING_ROWS: f64 = 4.0;
 /// No body grows past this effort by inlining.
 const MAX_BODY: f64 = 250.0;
+/// The most nodes that inlining one stage may add. Copies in branches cost no effort, and can double at each stage.
+const MAX_GROWTH: u64 = 2000;
 
 /// A read of a variable, from inside a block.
 pub(super) struct Read<'p> {
@@ -60,7 +62,11 @@ impl Scheduler<'_, '_> {
                 return self.script.end_line();
             }
             for name in names {
-                self.script.add(format!("inline({name})"));
+                let (before, size) = (self.script.checkpoint(), self.script.term().size());
+                if self.script.add(format!("inline({name})")) && self.script.term().size() > size + MAX_GROWTH
+                {
+                    self.script.restore(&before);
+                }
                 refused.insert(name);
             }
         }
