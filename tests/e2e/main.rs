@@ -17,6 +17,7 @@ mod import;
 mod inout;
 mod irregular;
 mod library;
+mod listings;
 mod manual;
 mod mutation;
 mod npu;

@@ -1,4 +1,4 @@
-//! The listings in the manual and the schedules in `examples/`.
+//! The schedules in `examples/`.
 
 use std::fs;
 use std::path::Path;
@@ -19,55 +19,6 @@ const EXAMPLES: [(&str, [&str; 2]); 8] = [
     ("attention", ["heads=1 s=1 d=1", "heads=2 s=67 d=9"]),
     ("heat", ["h=1 w=1", "h=131 w=19"]),
 ];
-
-#[test]
-fn tutorial() {
-    follow("docs/tutorial.md");
-}
-
-#[test]
-fn saturation_and_sketches() {
-    follow("docs/saturation.md");
-    follow("docs/sketches.md");
-}
-
-#[test]
-fn auto() {
-    follow("docs/auto.md");
-}
-
-#[test]
-fn gpu() {
-    follow("docs/gpu.md");
-}
-
-#[test]
-fn tensorize() {
-    follow("docs/tensorize.md");
-}
-
-/// A `rise` block is added to the file in its first line. In a `console` block, each command must print
-/// the lines that follow it.
-fn follow(page: &str) {
-    let text = fs::read_to_string(Path::new(ROOT).join(page)).unwrap();
-    let sandbox = Sandbox::with("");
-    let mut commands = 0;
-    for block in text.split("```").skip(1).step_by(2).filter(|block| !block.starts_with('\n')) {
-        if let Some(listing) = block.strip_prefix("rise\n// ") {
-            let (file, source) = listing.split_once('\n').unwrap();
-            sandbox.write(file, fs::read_to_string(sandbox.path(file)).unwrap_or_default() + source);
-            continue;
-        }
-        for exchange in block.strip_prefix("console\n").unwrap().split("$ risec").skip(1) {
-            let (arguments, expected) = exchange.split_once('\n').unwrap();
-            let outcome = sandbox.shell(&format!("$RISEC{arguments} 2>&1"));
-            assert_eq!(outcome.stdout, expected, "risec{arguments}");
-            assert_eq!(outcome.is_success(), !expected.starts_with("error"), "risec{arguments}");
-            commands += 1;
-        }
-    }
-    assert!(commands > 0);
-}
 
 #[test]
 fn every_example_is_right_under_fast() {
