@@ -13,6 +13,7 @@ POLYBENCH := benches/polybench/polybench.py
 MATMUL := examples/matmul.rise
 
 .PHONY: build demo wheel test test-python check-wheel check-python check-polybench bench bench-python extension setup tools
+.PHONY: mutate
 
 build: setup
 	cargo build --release --locked
@@ -36,6 +37,11 @@ test: setup tools check-python test-python check-polybench
 	cargo fmt --all --check
 	cargo clippy $(EVERYTHING) --all-targets -- -D warnings
 	cargo test $(EVERYTHING)
+
+# Gives damaged programs, strategies, literals, data files and tuning logs to the code that reads them.
+MUTATIONS := 1000000
+mutate: setup
+	RISEC_MUTATIONS=$(MUTATIONS) cargo test $(EVERYTHING) --test e2e -- mutation:: --show-output
 
 # Builds the command and the tests, and makes the package importable from python/.
 extension: setup
@@ -69,6 +75,7 @@ bench: build
 	cargo bench --locked --bench stages
 	$(RACE_VENV)/bin/python benches/pipeline.py --risec $(RISEC)
 	$(RACE_VENV)/bin/python benches/mlir_strategies.py --risec $(RISEC)
+	$(RACE_VENV)/bin/python benches/refusals.py --risec $(RISEC)
 	$(RACE_VENV)/bin/python benches/imported.py --risec $(RISEC)
 	$(RACE_VENV)/bin/python benches/dots.py --risec $(RISEC)
 	$(RACE_VENV)/bin/python benches/race/race.py --strategy fast --risec $(RISEC) $(RACE)

@@ -76,10 +76,14 @@ fn execute(arguments: &[std::ffi::OsString]) -> u8 {
             1
         }
         // This is also how help and the version are printed.
-        Err(Failure::Usage(error)) => {
-            let printed = error.print().is_ok();
-            if error.use_stderr() { 2 } else { u8::from(!printed) }
-        }
+        Err(Failure::Usage(error)) => match error.print() {
+            _ if error.use_stderr() => 2,
+            Ok(()) => 0,
+            Err(cause) => {
+                say(format_args!("error: cannot write to standard output: {cause}"));
+                1
+            }
+        },
     }
 }
 

@@ -5,6 +5,8 @@ pub mod literal;
 pub mod npy;
 pub mod png;
 
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use rise::{Leaf, ScalarType, Tensor};
@@ -14,16 +16,24 @@ pub use convert::{Converted, convert};
 
 /// Reads a `.npy` or PNG file, whichever its first bytes say, with the element type of `leaf`.
 pub fn read(path: &Path, leaf: &Leaf) -> Result<Converted, String> {
-    if let Ok(metadata) = path.metadata() {
-        memory::ensure("reading the file", metadata.len().into())?;
-    }
-    let bytes = std::fs::read(path).map_err(|cause| format!("cannot read the file: {cause}"))?;
-    match bytes.as_slice() {
-        [] => Err("the file is empty".into()),
-        [0x93, ..] => convert(npy::decode(&bytes)?, leaf.element),
-        [0x89, ..] => Ok(Converted { tensor: png::decode(&bytes, leaf)?, warning: None }),
-        [b'P', b'K', ..] => Err("this is an .npz archive; save each array with numpy.save instead".into()),
-        _ => Err("this is neither a .npy file nor a PNG image".into()),
+    let unreadable = |cause: io::Error| format!("cannot read the file: {cause}");
+    let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
+    // A file of the wrong kind may be long, or endless.
+    let is_image = match file.fill_buf().map_err(unreadable)? {
+        [] => return Err("the file is empty".into()),
+        [0x93, ..] => false,
+        [0x89, ..] => true,
+        [b'P', b'K', ..] => {
+            return Err("this is an .npz archive; save each array with numpy.save instead".into());
+        }
+        _ => return Err("this is neither a .npy file nor a PNG image".into()),
+    };
+    memory::ensure("reading the file", path.metadata().map_or(0, |metadata| metadata.len().into()))?;
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).map_err(unreadable)?;
+    match is_image {
+        true => Ok(Converted { tensor: png::decode(&bytes, leaf)?, warning: None }),
+        false => convert(npy::decode(&bytes)?, leaf.element),
     }
 }
 

@@ -9,7 +9,10 @@ use crate::Result;
 
 /// Reads a `.mlir` or `.mlirbc` file as MLIR, and any other as RISE.
 pub fn load(path: &Path) -> Result<Module> {
-    match path.extension().is_some_and(|extension| extension == "mlir" || extension == "mlirbc") {
+    match path
+        .extension()
+        .is_some_and(|own| ["mlir", "mlirbc"].iter().any(|known| own.eq_ignore_ascii_case(known)))
+    {
         true => import(&Source::load(path)?),
         false => Ok(Module::load(path)?),
     }

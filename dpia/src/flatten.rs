@@ -78,6 +78,8 @@ struct Flattener {
     slots: Slots,
     stack_bytes: i64,
     commands: usize,
+    /// The extents of the enclosing unrolled and vector loops.
+    expanded: Vec<i64>,
     /// Present while a kernel for a GPU is being made.
     workgroup: Option<levels::Workgroup>,
 }

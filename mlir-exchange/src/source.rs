@@ -13,6 +13,8 @@ use rise::{Diagnostic, Span};
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 /// Bytecode is read only from an address that is as aligned as its most demanding resource.
 const ALIGNMENT: usize = 4096;
+/// The parser recurses on brackets, and has no limit of its own.
+const MAX_DEPTH: usize = 10_000;
 /// What the parser calls the text that it is given.
 const OWN_FILE: &str = "\"-\":";
 
@@ -58,6 +60,14 @@ impl Source {
                 "cannot read `{}`: it is in UTF-16; save it as UTF-8",
                 self.name
             )));
+        }
+        if let Some(at) = too_deep(&self.bytes).filter(|_| !self.bytes.starts_with(BYTECODE_MAGIC)) {
+            let error = Diagnostic::new(format!("`{}` is nested too deeply", self.name));
+            let error = self
+                .text()
+                .into_iter()
+                .fold(error, |error, text| error.at(&Span::whole(&self.name, text).slice(at..at + 1)));
+            return Err(error.note(format!("the limit is {MAX_DEPTH} levels of brackets")));
         }
         // The lexer also needs a zero after the end.
         let mut buffer = vec![0u8; self.bytes.len() + ALIGNMENT + 1];
@@ -146,6 +156,30 @@ impl Source {
         let word = text.get(start..)?.split(|c: char| c.is_whitespace() || "(<".contains(c)).next()?;
         Some(Span::whole(&self.name, text).slice(start..start + word.len()))
     }
+}
+
+/// The position of the first bracket that lies within [`MAX_DEPTH`] others.
+fn too_deep(text: &[u8]) -> Option<usize> {
+    let (mut open, mut bytes) = (Vec::new(), text.iter().copied().enumerate().peekable());
+    while let Some((at, byte)) = bytes.next() {
+        let mut followed_by = |wanted: u8| bytes.next_if(|(_, next)| *next == wanted).is_some();
+        match byte {
+            b'-' if followed_by(b'>') => {}
+            b'<' | b'>' if followed_by(b'=') => {}
+            b'/' if followed_by(b'/') => _ = bytes.find(|(_, byte)| b"\n\r".contains(byte)),
+            b'"' => {
+                while bytes.find(|(_, byte)| b"\"\\".contains(byte))?.1 != b'"' {
+                    bytes.next();
+                }
+            }
+            b'(' | b'[' | b'{' | b'<' if open.len() == MAX_DEPTH => return Some(at),
+            b'(' | b'[' | b'{' | b'<' => open.push(byte),
+            b'>' => _ = open.pop_if(|last| *last == b'<'),
+            b')' | b']' | b'}' => while open.pop() == Some(b'<') {},
+            _ => {}
+        }
+    }
+    None
 }
 
 fn own_position(location: &str) -> Option<(usize, usize)> {

@@ -85,7 +85,7 @@ impl<'c> Rewriter<'c> {
 
     /// Reads a `.rise` file's strategies, or an MLIR file's patterns and strategies.
     pub fn add_file(&mut self, path: &Path) -> Result<(), Diagnostic> {
-        if path.extension().is_some_and(|extension| extension == "rise") {
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rise")) {
             self.definitions.extend_from_slice(rise::Module::load(path)?.strategies());
             return Ok(());
         }
@@ -123,8 +123,11 @@ impl<'c> Rewriter<'c> {
     /// `spec` is an expression, or a file whose last strategy is meant. Without it, that is the last strategy so
     /// far; else `greedy` if there are rules; else `rise`.
     pub fn strategy(&mut self, spec: Option<&str>) -> Result<Strategy<'c>, Diagnostic> {
-        let is_file =
-            |spec: &&str| Path::new(spec).extension().is_some_and(|end| end == "rise" || end == "mlir");
+        let is_file = |spec: &&str| {
+            Path::new(spec)
+                .extension()
+                .is_some_and(|end| end.eq_ignore_ascii_case("rise") || end.eq_ignore_ascii_case("mlir"))
+        };
         if let Some(file) = spec.filter(is_file) {
             let before = self.definitions.len();
             self.add_file(Path::new(file))?;

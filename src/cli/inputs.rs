@@ -103,10 +103,11 @@ impl<'a> Binder<'a> {
                 false => self.bind_literal(slot, &literal),
             };
         }
-        if !value.contains(['.', '/']) && !Path::new(value).exists() {
-            return Err(
-                format!("input `{}`: `{value}` is neither a literal nor a file", argument.name).into()
-            );
+        let extension = Path::new(value).extension().map(|extension| extension.as_encoded_bytes());
+        let is_like_path = value.contains('/') || matches!(extension, Some([b'A'..=b'z', ..]));
+        if !is_like_path && !Path::new(value).exists() {
+            let fault = format!("input `{}`: `{value}` is neither a literal nor a file", argument.name);
+            return Err(format!("{fault}; literals look like `0.5`, `true` and `[1, 2]`").into());
         }
         let about = |text| format!("input `{}`: {value}: {text}", argument.name);
         let Converted { tensor, warning } = data::read(Path::new(value), &argument.leaf).map_err(about)?;

@@ -75,7 +75,19 @@ impl Run {
             let unwritable = |cause| format!("cannot write {}: {cause}", path.display());
             files.push((path.clone(), data::encode(path, tensor, &result.leaf).map_err(unwritable)?));
         }
-        output::write_files(&files)
+        output::write_files(&files)?;
+        for path in &self.outputs {
+            if path
+                .extension()
+                .is_some_and(|own| !["npy", "png"].iter().any(|known| own.eq_ignore_ascii_case(known)))
+            {
+                say(format_args!(
+                    "warning: {} is in NumPy's .npy format, whatever its name says",
+                    path.display()
+                ));
+            }
+        }
+        Ok(())
     }
 }
 

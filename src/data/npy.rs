@@ -5,8 +5,16 @@ use std::io;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 use rise::{ScalarType, Tensor};
 
+/// The header's parser takes twice as long for each level of braces.
+const MAX_HEADER_DEPTH: i64 = 8;
+
 /// The array in a file, with the element type that it has there.
 pub fn decode(mut bytes: &[u8]) -> Result<Tensor, String> {
+    if header_depth(bytes) > MAX_HEADER_DEPTH {
+        return Err(format!(
+            "the .npy header nests more than {MAX_HEADER_DEPTH} deep, so it describes no plain array"
+        ));
+    }
     let header = NpyHeader::from_reader(&mut bytes).map_err(|cause| match cause.kind() {
         io::ErrorKind::UnexpectedEof => "the .npy file is truncated within its header".to_owned(),
         _ => format!("the .npy header is not valid: {}", cause.to_string().lines().next().unwrap_or("")),
@@ -53,6 +61,20 @@ pub fn encode(tensor: &Tensor) -> Result<Vec<u8>, String> {
     let mut bytes = options.writer(Vec::new()).write_header_only().map_err(|cause| cause.to_string())?;
     bytes.extend_from_slice(tensor.bytes());
     Ok(bytes)
+}
+
+/// How deeply brackets nest in the header.
+fn header_depth(file: &[u8]) -> i64 {
+    let (length, rest) = match file.get(6..).unwrap_or_default() {
+        [1, _, a, b, rest @ ..] => (u32::from_le_bytes([*a, *b, 0, 0]), rest),
+        [_, _, a, b, c, d, rest @ ..] => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
+        _ => return 0,
+    };
+    let depths = rest.iter().take(length as usize).scan(0, |depth, byte| {
+        *depth += i64::from(b"([{".contains(byte)) - i64::from(b")]}".contains(byte));
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
 }
 
 fn element_type(dtype: &DType) -> Option<(ScalarType, Endianness)> {
@@ -139,6 +161,7 @@ mod tests {
             (file(1, "'<f4'", "False", "(1000000000000, 1000)", &[]), "truncated"),
             (file(1, "'<f4'", "False", "(1,)", &[0; 9]), "more than one array"),
             (file(1, "'<f4'", "False", "(1,", &[]), "header is not valid"),
+            (file(2, "'<f4'", "False", &"{".repeat(100_000), &[]), "nests more than"),
         ] {
             let error = decoded(&bytes);
             assert!(error.contains(message) && !error.contains('\n'), "{error}");

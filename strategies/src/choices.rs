@@ -132,7 +132,7 @@ pub(crate) fn check_format(path: &Path) -> Result<(), Diagnostic> {
     // A pipe can be read only once.
     let file = path.is_file().then(|| File::open(path).ok()).flatten();
     let line = file.and_then(|file| BufReader::new(file.take(100)).lines().next()?.ok()).unwrap_or_default();
-    match line.strip_prefix(FILE_MARK).map(str::trim) {
+    match line.strip_prefix(FILE_MARK).and_then(|rest| rest.split_whitespace().next()) {
         Some(format) if format != FILE_FORMAT.to_string() => {
             let message =
                 format!("{} has format {format}, and this risec reads format {FILE_FORMAT}", path.display());

@@ -293,6 +293,11 @@ impl<'d> Resolver<'d> {
             .chain(visible.iter().map(|def| &*def.name))
             .chain(self.rules.iter().map(Rule::name))
             .collect();
+        if !names.contains(&name) && self.definitions.iter().any(|def| def.name == name) {
+            return Diagnostic::new(format!("there is no strategy or rule `{name}` at this point")).help(
+                "a strategy sees only those before it, so there is no recursion; `repeat` and `topDown` loop",
+            );
+        }
         if !names.contains(&name) {
             let error =
                 Diagnostic::new(format!("there is no strategy or rule `{name}`")).suggest(name, names);

@@ -118,3 +118,70 @@ fn closed_pipes_give_a_status_and_no_signal() {
     sandbox.run(Command::new(RISEC).args(arguments).stdout(closed())).fails_briefly("standard output");
     sandbox.run(Command::new(RISEC).args(arguments).stdout(closed()).stderr(closed())).fails("");
 }
+
+#[test]
+fn a_full_output_is_reported_by_every_command() {
+    let sandbox = Sandbox::with(PAIR);
+    for command in ["--help", "dialect", "build p.rise --emit rise", "explore p.rise"] {
+        sandbox.shell(&format!("$RISEC {command} > /dev/full")).fails_briefly("standard output");
+    }
+}
+
+#[test]
+fn slips_in_inputs_and_outputs_are_named() {
+    let sandbox = Sandbox::with(PAIR);
+    sandbox.risec("run p.rise --input /dev/zero").fails_briefly("neither a .npy file nor a PNG");
+    sandbox.risec("run p.rise --input 0.5,1").fails_briefly("literals look like");
+    sandbox.risec("run p.rise --input 1.npy").fails_briefly("No such file");
+    sandbox
+        .risec("run p.rise --interpret --input [1] -o a.npy -o b.csv")
+        .exits(0, "b.csv is in NumPy's .npy format");
+}
+
+#[test]
+fn unrolled_and_vector_loops_are_limited_together() {
+    let sandbox =
+        Sandbox::with("def f(a: Array[1000, 1000, f32]) = a |> map(fun(row => row |> map(fun(x => -x))))");
+    for inner in ["unroll", "vectorize"] {
+        let build = format!("build p.rise -o f.so --strategy unroll(row);{inner}(x)");
+        sandbox.risec(&build).fails_briefly("have 1000000 iterations together");
+    }
+}
+
+#[test]
+fn mlir_that_nests_too_deeply_is_refused() {
+    let sandbox = Sandbox::with("");
+    sandbox.write("brackets.mlir", format!("module attributes {{a.b = {}", "[".repeat(1_000_000)));
+    sandbox.risec("check brackets.mlir").fails("nested too deeply");
+    let loops: String = (0..200).map(|level| format!("affine.for %i{level} = 0 to 2 {{\n")).collect();
+    let body = format!("{loops} affine.store %x, %m[] : memref<f32> {}", "}".repeat(200));
+    sandbox.write("loops.mlir", format!("func.func @f(%m: memref<f32>, %x: f32) {{ {body} return }}"));
+    sandbox.risec("check loops.mlir").fails("loops are nested more than 128 deep");
+    let open = "(".repeat(20_000);
+    let harmless = format!(
+        "// {open}\nfunc.func @f(%x: f32) -> f32 attributes {{a = \"\\\"{open}\"}} {{ return %x : f32 }}"
+    );
+    sandbox.write("text.mlir", harmless);
+    sandbox.risec("check text.mlir").prints(&[]);
+}
+
+#[test]
+fn stages_that_double_are_not_inlined_without_end() {
+    let lets: String =
+        (0..40).map(|level| format!("let x{} = concat(x{level}, x{level}) in ", level + 1)).collect();
+    let sandbox = Sandbox::with(&format!("def f(x0: Array[1, f32]) = {lets} x40"));
+    assert!(sandbox.risec("build p.rise --emit loops").succeeds().contains("let x"));
+}
+
+#[test]
+fn a_strategy_cannot_call_itself() {
+    Sandbox::with("strategy s = id ; s").risec("check p.rise").fails("there is no recursion");
+}
+
+#[test]
+fn an_extension_may_be_in_capitals() {
+    let sandbox = Sandbox::with(PAIR);
+    sandbox.write("S.RISE", "strategy s = naive");
+    sandbox.risec("build p.rise --emit mlir-linalg -o P.MLIR").prints(&[]);
+    sandbox.risec("run P.MLIR --strategy S.RISE --input [1,2]").prints(&["[1, 2]", "3"]);
+}

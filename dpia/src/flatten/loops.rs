@@ -6,7 +6,7 @@
 
 use rise::{Atom, Level, Loop, Mode, Nat, NatOp, ScalarType, Symbol};
 
-use super::{Flattener, Lane, Scope};
+use super::{Flattener, Lane, MAX_COMMANDS, Scope};
 use crate::flat::{Buffer, Expr, Stmt, Storage};
 use crate::{Comm, Error, Exp, Result};
 
@@ -46,11 +46,15 @@ impl Flattener {
                 }
                 self.varying.insert(index.clone());
                 let scope = Scope { lane: Some(Lane { index: index.clone(), count }), ..scope.clone() };
-                self.range_loop(over, index, Mode::Vector, &whole, body, &scope)
+                self.expanding(over, count, |this| {
+                    this.range_loop(over, index, Mode::Vector, &whole, body, &scope)
+                })
             }
             Mode::Vector | Mode::Unrolled => {
-                let copy = |index: i64| self.iteration(over, index.into(), &whole, body, scope);
-                let copies = (0..literal_extent(over, "unrolled")?).map(copy).collect::<Result<Vec<_>>>()?;
+                let count = literal_extent(over, "unrolled")?;
+                let copies: Vec<_> = self.expanding(over, count, |this| {
+                    (0..count).map(|index| this.iteration(over, index.into(), &whole, body, scope)).collect()
+                })?;
                 Ok(if independent && scope.lane.is_some() {
                     with_stores_last(copies)
                 } else {
@@ -66,6 +70,27 @@ impl Flattener {
                 self.narrowed(over, Mode::Sequential, whole, body, scope)
             }
         }
+    }
+
+    /// Emits an unrolled or vector loop, unless it and those around it multiply their body beyond the limit.
+    fn expanding<T>(
+        &mut self,
+        over: &Loop,
+        count: i64,
+        emit: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        self.expanded.push(count);
+        let copies: i64 = self.expanded.iter().product();
+        if copies > MAX_COMMANDS as i64 {
+            return Err(Error(format!(
+                "`{}` and the unrolled or vector loops around it have {copies} iterations together, and the limit \
+                 is {MAX_COMMANDS}",
+                over.name()
+            )));
+        }
+        let emitted = emit(self);
+        self.expanded.pop();
+        emitted
     }
 
     fn narrowed(

@@ -14,6 +14,8 @@ use super::{Functions, Result};
 
 /// Calls are inlined, so a few functions can stand for very many operations.
 const MAX_OPERATIONS: usize = 200_000;
+/// As in a RISE program.
+const MAX_LOOP_DEPTH: usize = 128;
 
 pub(super) struct Importer<'m> {
     pub functions: &'m Functions<'m>,
@@ -34,6 +36,7 @@ pub(super) struct Importer<'m> {
     values: HashMap<usize, Value>,
     calls: Vec<String>,
     operations: usize,
+    loop_depth: usize,
 }
 
 /// What is known where the next statement stands.
@@ -63,6 +66,7 @@ impl<'m> Importer<'m> {
             values: HashMap::new(),
             calls: Vec::new(),
             operations: 0,
+            loop_depth: 0,
         }
     }
 
@@ -102,8 +106,14 @@ impl<'m> Importer<'m> {
 
     /// Imports an operation, and gives its results their values.
     pub fn define(&mut self, op: Op<'m>) -> Result<()> {
-        let results = self.operation(op)?;
-        self.values.extend(op.outputs().into_iter().map(key).zip(results));
+        let is_loop = [".for", ".forall", ".parallel", ".while"].iter().any(|end| op.kind().ends_with(end));
+        if is_loop && self.loop_depth == MAX_LOOP_DEPTH {
+            return Err(self.error(op, format!("loops are nested more than {MAX_LOOP_DEPTH} deep here")));
+        }
+        self.loop_depth += usize::from(is_loop);
+        let results = self.operation(op);
+        self.loop_depth -= usize::from(is_loop);
+        self.values.extend(op.outputs().into_iter().map(key).zip(results?));
         Ok(())
     }
 

@@ -41,7 +41,8 @@ impl StrategyFile {
         let about = format!("{entry}{sizes}: {time} with {threads} thread{plural} on {target}");
         let text = format!("{FILE_MARK}{FILE_FORMAT}\n// {about}\n{import}{}", tuned.recipe);
         let Some(path) = path else { return output::print(|out| out.write_all(text.as_bytes())) };
-        if file.is_some() && path.extension().is_none_or(|extension| extension != "rise") {
+        if file.is_some() && path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("rise"))
+        {
             output::say("warning: --strategy takes a file only if its name ends in .rise");
         }
         output::write_files(&[(path.into(), text.into())])
