@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 from from_python import ROUNDS, best
-from model import EXAMPLES, Array, aligned
 from triton import cdiv
 
 import risec
+from model import EXAMPLES, Array, aligned
 
 Pair = tuple[Callable[[], object], Callable[[], object], Array]
 KERNELS = runpy.run_path(str(EXAMPLES / "triton/kernels.py"))

@@ -93,7 +93,7 @@ class Source:
         constants = {name: each.value for name, each in arguments.items() if isinstance(each, Constexpr)}
         # The front end wants some target. Nothing that depends on it is run.
         backend = make_backend(target := GPUTarget("cuda", 80, 32))
-        options = backend.parse_options({"sanitize_overflow": False})
+        options = backend.parse_options({"sanitize_overflow": False, "enable_fp_fusion": True})
         ir.load_dialects(context := ir.context())
         backend.load_dialects(context)
         try:

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from support import assert_same, floats, integers
 from triton import cdiv
 
 import risec
+from support import assert_same, floats, integers
 
 KERNELS = runpy.run_path(str(Path(__file__).parents[2] / "examples/triton/kernels.py"))
 
