@@ -28,7 +28,7 @@ pub fn rfactor(term: &Term, name: &str, context: &Context) -> Rewritten {
         if !operator.any(&|part| *part != Operator::Keep) {
             refuse!("the steps of `{name}` change nothing, so there are no partial results");
         }
-        Regrouping::with(&fold, operator, |parts| {
+        Regrouping::with(&fold, operator, context, |parts| {
             let partials = Nest::plain(vec![fold.over.clone()], parts.alone(&mut element_loop)?).close();
             Ok(bind(&stage, to_mem(partials), |partials| {
                 let over = Loop::new(&total, fold.over.extent());
@@ -49,7 +49,7 @@ pub(super) fn as_tree(fold: &Fold, length: i64, mode: Mode, context: &Context) -
     if fold.keeps_all && fold.over.extent().as_constant().is_none() {
         refuse!("the extent of scan `{name}` is not a literal: split it first");
     }
-    let whole = Regrouping::with(fold, operator, |parts| {
+    let whole = Regrouping::with(fold, operator, context, |parts| {
         let (tree, start) = (Tree { parts: &parts, name, mode }, parts.fold.init.clone());
         let operand = parts.alone(&mut |extent| Loop::new(name, extent))?;
         let operands =

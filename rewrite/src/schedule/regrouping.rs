@@ -5,12 +5,14 @@
 //! | scalar    | its neutral value          |                                                    |
 //! | selection | the fold's own start       | that never beats an accumulator that came from it  |
 //! | declared  | `(false, any value)`       | the flag, "holds an operand", is a neutral value   |
+//!
+//! A declared operator needs no flag where the fold's start is seen to be neutral.
 
 use rise::{Fold, Laws, Loop, Nat, Op, Prim, Scalar, ScalarType, Term, Type, Var};
 
 use super::operator::Operator;
 use crate::terms::{apply, bind, field, pair, tabulate};
-use crate::{Rewritten, refuse};
+use crate::{Context, Rewritten, refuse, simplify};
 
 /// Makes a loop over an array in the accumulator.
 pub(super) type Loops<'a> = &'a mut dyn FnMut(&Nat) -> Loop;
@@ -19,16 +21,26 @@ pub(super) struct Regrouping {
     pub operator: Operator,
     /// Its start may be copied.
     pub fold: Fold,
+    has_flags: bool,
 }
 
 impl Regrouping {
     /// What `rule` makes of the fold, under a name for its start if partial results need that.
-    pub fn with(fold: &Fold, operator: Operator, rule: impl FnOnce(Self) -> Rewritten) -> Rewritten {
+    pub fn with(
+        fold: &Fold,
+        operator: Operator,
+        context: &Context,
+        rule: impl FnOnce(Self) -> Rewritten,
+    ) -> Rewritten {
+        let has_flags = match &operator {
+            Operator::Declared(laws, f) => !is_neutral(&fold.init, *laws, f, context),
+            _ => operator.any(&|part| matches!(part, Operator::Declared(..))),
+        };
         if !fold.keeps_all && !operator.any(&|part| part.operand_type().is_some()) {
-            return rule(Self { operator, fold: fold.clone() });
+            return rule(Self { operator, fold: fold.clone(), has_flags });
         }
         let start = Var::fresh("_start", fold.init.ty().clone());
-        let rest = rule(Self { operator, fold: Fold { init: start.term(), ..fold.clone() } })?;
+        let rest = rule(Self { operator, fold: Fold { init: start.term(), ..fold.clone() }, has_flags })?;
         Ok(Term::let_in(&start, fold.init.clone(), rest))
     }
 
@@ -39,11 +51,11 @@ impl Regrouping {
             parts[0].ty().as_scalar(),
         ) {
             (Operator::Scalar(op), Some(ty)) => Term::literal(neutral(*op, ty)),
-            (Operator::Declared(..), _) => flagged(false, &parts[0]),
+            (Operator::Declared(..), _) if self.has_flags => flagged(false, &parts[0]),
             _ => parts[0].clone(),
         });
         let fold = Fold { keeps_all: false, init, ..self.fold.clone() };
-        if !self.operator.any(&|part| matches!(part, Operator::Declared(..))) {
+        if !self.has_flags {
             return Ok(fold);
         }
         let acc = Var::fresh(fold.acc.label(), fold.init.ty().clone());
@@ -62,7 +74,9 @@ impl Regrouping {
     /// The partial result of the steps of `a`, and then those of `b`.
     pub fn combine(&self, a: Term, b: Term, loops: Loops) -> Term {
         self.each(&[a, b], loops, &|operator, parts| match operator {
-            Operator::Declared(laws, f) => declared(*laws, &on_flagged(f), &parts[0], &parts[1]),
+            Operator::Declared(laws, f) if self.has_flags => {
+                declared(*laws, &on_flagged(f), &parts[0], &parts[1])
+            }
             _ => plainly(operator, parts),
         })
     }
@@ -70,7 +84,7 @@ impl Regrouping {
     /// The accumulator after the steps of a partial result.
     pub fn absorb(&self, acc: Term, partial: Term, loops: Loops) -> Term {
         self.each(&[acc, partial], loops, &|operator, parts| match operator {
-            Operator::Declared(laws, f) => {
+            Operator::Declared(laws, f) if self.has_flags => {
                 let [is_set, operand] = [0, 1].map(|which| field(which, parts[1].clone()));
                 Term::if_else(is_set, declared(*laws, f, &parts[0], &operand), parts[0].clone())
             }
@@ -112,6 +126,7 @@ fn zip(
 fn plainly(operator: &Operator, parts: &[Term]) -> Term {
     match operator {
         Operator::Scalar(op) => Term::op(*op, parts),
+        Operator::Declared(laws, f) => declared(*laws, f, &parts[0], &parts[1]),
         Operator::Selection(selection) => {
             Term::if_else(selection.beats(&parts[1], &parts[0]), parts[1].clone(), parts[0].clone())
         }
@@ -127,6 +142,13 @@ pub(crate) fn neutral(op: Op, ty: ScalarType) -> Scalar {
         Op::BitAnd => Scalar::from_integer(ty, -1),
         _ => Scalar::zero(ty),
     }
+}
+
+/// Whether `start` is a literal for which `f(start, x)` simplifies to `x`, and so does `f(x, start)` unless `f` commutes.
+fn is_neutral(start: &Term, laws: Laws, f: &Term, context: &Context) -> bool {
+    let x = Var::fresh("_x", start.ty().clone()).term();
+    let gives_x = |a: &Term, b: &Term| simplify(&apply(&apply(f, a.clone()), b.clone()), context) == x;
+    start.as_literal().is_some() && gives_x(start, &x) && (laws != Laws::Associative || gives_x(&x, start))
 }
 
 fn declared(laws: Laws, f: &Term, a: &Term, b: &Term) -> Term {

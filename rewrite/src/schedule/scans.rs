@@ -31,7 +31,7 @@ pub fn block_scan(term: &Term, name: &str, length: i64, context: &Context) -> Re
         let blocks = tile_loop(&outer, &scan.over, length, context)?;
         let mut element_loop =
             |extent: &Nat| Loop::new(&namer.unique(&format!("{partial}.{}", size_name(extent, "i"))), extent);
-        Regrouping::with(&scan, Operator::associative(&scan, context)?, |parts| {
+        Regrouping::with(&scan, Operator::associative(&scan, context)?, context, |parts| {
             let (steps, scan) = (parts.partial(&mut element_loop)?, &parts.fold);
             let sums = tabulate(blocks.copy(), |o| tile_of(&steps, &o, Loop::new(&sum, length)).close());
             Ok(bind(&partial, to_mem(sums), |sums| {

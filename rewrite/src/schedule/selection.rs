@@ -42,7 +42,7 @@ pub fn select_by_lane(term: &Term, name: &str, width: i64, context: &Context) ->
         let tiles = tile_loop(&outer, &fold.over, width, context)?;
         let is_short = context.known(&(tiles.extent() * width)).is_some_and(|n| i32::try_from(n).is_ok());
         let position = if is_short { ScalarType::I32 } else { ScalarType::I64 };
-        Regrouping::with(&fold, Operator::Selection(selection.clone()), |parts| {
+        Regrouping::with(&fold, Operator::Selection(selection.clone()), context, |parts| {
             let tile = tile_of(&parts.fold, &tiles.index(), Loop::new(&inner, width));
             Ok(selection.by_lane(&Fold { over: tiles, ..parts.fold }, &tile, position, [&stage, &total]))
         })

@@ -95,12 +95,16 @@ impl Scheduler<'_, '_> {
                     reader.path.iter().enumerate().skip(1).filter(|(at, _)| access.varies.has(depth + at));
                 let bytes = inner.map(|(_, inner)| inner.extent).product::<f64>() * array.element_bytes;
                 let at = rolled.last().map_or(&node.name, |inner| &inner.name);
-                if let ([_, _, ..], [only]) = (node.body.loops.as_slice(), rolled.as_slice()) {
+                let is_walked = site.work.accesses.iter().any(|own| {
+                    profile.arrays[own.array].variable == array.variable
+                        && (1..=rolled.len()).all(|at| own.varies.has(depth + at))
+                });
+                if node.body.loops.len() > 1 && (rolled.len() == 1 || (rolled.len() > 1 && is_walked)) {
                     // Of several phases, the busiest has the time to wait for the next iteration's data.
                     let is_elsewhere = reader.path.get(1).is_some_and(|phase| !std::ptr::eq(*phase, busiest));
                     let asked = bytes * access.offsets.len() as f64;
                     if is_elsewhere
-                        && asked <= MAX_ASKED * only.extent
+                        && asked <= MAX_ASKED * rolled.iter().map(|inner| inner.extent).product::<f64>()
                         && asked <= self.machine.room(1) / 2.0
                         && asked >= LONG_RUN
                     {
