@@ -1,7 +1,7 @@
 //! Expressions. In a vector loop, a result is a vector just if it may differ between lanes.
 
 use dpia::flat::{BufferId, Expr};
-use rise::{Nat, Op};
+use rise::{Nat, Op, ScalarType};
 
 use crate::builder::Value;
 use crate::ops::Operations;
@@ -98,9 +98,11 @@ fn evaluates(whole: &Expr, part: &Expr) -> bool {
 }
 
 /// Whether a condition bounds some index. Only then may a load in a branch rely on it.
-fn tests_indices(condition: &Expr) -> bool {
+pub(crate) fn tests_indices(condition: &Expr) -> bool {
     match condition {
         Expr::NotNegative(_) => true,
+        // What decides a number, as the guard of a padded read does, says nothing of the outcome.
+        _ if condition.ty() != ScalarType::Bool => false,
         Expr::Op(_, operands) => operands.iter().any(tests_indices),
         Expr::If(parts) => parts.iter().any(tests_indices),
         _ => false,

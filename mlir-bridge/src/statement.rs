@@ -87,6 +87,10 @@ impl Scope<'_, '_> {
         let side = |outcome, statements| move || self.given(condition, outcome).block(statements);
         if self.is_settled(holds) {
             self.clone().block(then);
+        } else if let Some(store) =
+            holds.is_vector().then(|| self.blended(condition, then, otherwise)).flatten()
+        {
+            self.clone().block(&[store]);
         } else if holds.is_vector() {
             self.masked_block(holds, then);
             if !otherwise.is_empty() {

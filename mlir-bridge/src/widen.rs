@@ -5,6 +5,7 @@
 //! that has any is emitted twice: as it stands, and for the interior, where they are known to be idle.
 
 mod access;
+mod blend;
 mod border;
 mod interleave;
 mod layout;
