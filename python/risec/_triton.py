@@ -22,7 +22,17 @@ from ._trace.values import DTYPES
 from ._triton_ir import Argument, Constexpr, Number, Pointer, Source, at_python_line
 
 Grid = Sequence[int] | Callable[[dict[str, Any]], Sequence[int]]
-_GPU_OPTIONS = {"maxnreg", "num_ctas", "num_stages", "num_warps"}
+_GPU_OPTIONS = {
+    "debug",
+    "enable_fp_fusion",
+    "launch_cooperative_grid",
+    "launch_pdl",
+    "maxnreg",
+    "num_ctas",
+    "num_stages",
+    "num_warps",
+    "waves_per_eu",
+}
 
 
 def from_triton(
@@ -108,6 +118,10 @@ class _Launch:
     def _take(self, name: str, value: Any) -> Argument:
         if value is None or name in self._source.constexprs:
             return _constexpr(name, value)
+        if isinstance(value, tuple | list):
+            raise TypeError(
+                f"argument `{name}`: expected a number or an array, found a {type(value).__name__}"
+            )
         if not isinstance(value, Array):
             value = _arguments.accept(name, value)
         if (
@@ -119,7 +133,7 @@ class _Launch:
         dtype = DTYPES.get(self._source.annotations[name].replace("fp", "f"))
         dtype = _number_type(value) if dtype is None else dtype
         if dtype.kind in "biu" and name not in self._source.unspecialised and not isinstance(value, Array):
-            return Number(dtype, operator.index(int(value) if dtype.kind == "b" else value))
+            return Number(dtype, _integer(name, value, dtype))
         self._values[name] = value.item() if isinstance(value, np.generic) else value
         return Number(dtype, None)
 
@@ -141,8 +155,9 @@ class _Launch:
 
 
 def _lengths(grid: Sequence[int]) -> tuple[int, ...]:
-    if not isinstance(grid, tuple | list) or not 1 <= len(grid) <= 3:
-        raise TypeError(f"a grid is a tuple of one to three lengths, not {grid!r}")
+    is_short = isinstance(grid, tuple | list) and 1 <= len(grid) <= 3
+    if not (is_short and all(hasattr(length, "__index__") for length in grid)):
+        raise TypeError(f"a grid is a tuple of one to three integers, not {grid!r}")
     lengths = tuple(map(operator.index, grid))
     if not all(0 <= length < 2**31 for length in lengths):
         raise ValueError(f"the lengths of a grid run from 0 to 2**31 - 1, unlike those of {lengths}")
@@ -158,6 +173,13 @@ def _constexpr(name: str, value: Any) -> Constexpr:
     except TypeError:
         raise TypeError(f"argument `{name}`: a `constexpr` must be hashable") from None
     return Constexpr(value, repr(value))
+
+
+def _integer(name: str, value: Any, dtype: DType) -> int:
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    if not low <= value <= high or value != int(value):
+        raise ValueError(f"argument `{name}`: {value} does not fit {dtype}")
+    return int(value)
 
 
 def _number_type(value: Any) -> DType:

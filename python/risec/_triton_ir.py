@@ -110,8 +110,11 @@ class Source:
             message = f"Triton cannot compile `{self.name}`: {_cause(error)}"
             raise _placed(message, self._function.fn.__code__.co_filename, line) from error
         manager = ir.pass_manager(context)
-        for name in ["inliner", "canonicalizer", "cse", "symbol_dce"]:
-            getattr(passes.common, f"add_{name}")(manager)
+        passes.common.add_inliner(manager)
+        passes.ttir.add_rewrite_tensor_descriptor_to_pointer(manager)
+        passes.common.add_canonicalizer(manager)
+        passes.common.add_cse(manager)
+        passes.common.add_symbol_dce(manager)
         manager.run(module, "risec")
         module.set_attr(_UNVERIFIABLE, ir.builder(context).get_bool_attr(True))
         return str(module)

@@ -8,6 +8,7 @@ import pytest
 import triton
 import triton.language as tl
 from triton import cdiv
+from triton.language.extra import libdevice
 
 import risec
 from support import assert_same, floats, integers
@@ -181,6 +182,99 @@ def test_a_compiled_function_launches_one():
 
 
 @triton.jit
+def powers_and_sums(x, sums, n, BLOCK: tl.constexpr):
+    at, inside = tl.program_id(0) * n + tl.arange(0, BLOCK), tl.arange(0, BLOCK) < n
+    powers = tl.exp2(tl.load(x + at, mask=inside, other=-float("inf")))
+    tl.store(x + at, powers, mask=inside)
+    tl.store(sums + tl.program_id(0), tl.sum(powers))
+
+
+def test_a_grid_with_two_outputs_is_a_map():
+    x, sums, kernel = floats(700, 100), np.zeros(700, np.float32), risec.from_triton(powers_and_sums)
+    expected = np.exp2(x)
+    kernel[(700,)](x, sums, 100, BLOCK=128)
+    assert_same((x, sums), (expected, expected.sum(axis=1)))
+    assert "fold" not in kernel.latest.loops.split("parallel")[0]
+
+
+@triton.jit
+def each(x, out, F: tl.constexpr):
+    tl.store(out + tl.arange(0, 16), F(tl.load(x + tl.arange(0, 16))))
+
+
+@triton.jit
+def turned(x):
+    even, odd = tl.split(tl.reshape(x, (8, 2)))
+    return tl.interleave(odd, even)
+
+
+@triton.jit
+def gathered(x):
+    return tl.gather(x, tl.arange(0, 16) * 7 % 16, 0)
+
+
+@triton.jit
+def classified(x):
+    return libdevice.isnan(x) + 2 * libdevice.isinf(x) + 4 * libdevice.signbit(x)
+
+
+@triton.jit
+def limited(x):
+    return libdevice.rint(tl.clamp(x, -3.0, 3.0))
+
+
+@triton.jit
+def power_of_two(x):
+    return tl.exp2(x)
+
+
+@triton.jit
+def high_half(x):
+    return tl.umulhi(x.to(tl.uint32, bitcast=True), 77)
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize(
+    ("function", "reference"),
+    [
+        (turned, lambda x: x.reshape(8, 2)[:, ::-1].ravel()),
+        (gathered, lambda x: x[np.arange(16) * 7 % 16]),
+        (classified, lambda x: np.isnan(x) + 2 * np.isinf(x) + 4 * np.signbit(x)),
+        (limited, lambda x: np.rint(np.fmin(np.fmax(x, -3), 3))),
+        (power_of_two, np.exp2),
+        (high_half, lambda x: x.view(np.uint32).astype(np.uint64) * 77 >> 32),
+    ],
+)
+def test_operations_on_blocks(function, reference):
+    edges = [np.nan, np.inf, -np.inf, -0.0, 127.9, 128, -126, -140, -200]
+    x, out = np.array([*edges, 0.5, 1.5, 2.5, -1.25, 3, 77.7, -99.9], np.float32), np.zeros(16, np.float32)
+    risec.from_triton(each)[(1,)](x, out, function)
+    np.testing.assert_allclose(out, reference(x), rtol=4 * np.finfo(np.float32).eps)
+
+
+@triton.jit
+def locked_total(x, total, lock, m, n):
+    tile = tl.make_tensor_descriptor(x, [m, n], [n, 1], [8, 16]).load([tl.program_id(0) * 8, 0])
+    while tl.atomic_cas(lock, 0, 1) == 1:
+        pass
+    tl.store(total, tl.load(total) + tl.sum(tile))
+    tl.atomic_cas(lock + 1, 5, 6)
+    tl.atomic_xchg(lock, 0)
+
+
+def test_a_descriptor_and_a_lock():
+    x, total, lock = integers(21, 12), np.zeros(1, np.int32), np.array([0, 4], np.int32)
+    risec.from_triton(locked_total)[(3,)](x, total, lock, 21, 12)
+    assert total == x.sum() and lock.tolist() == [0, 4]
+
+
+@triton.jit
+def truncates(x):
+    tl.store(x, 1.0)
+    tl.store(x + 1, tl.load(x + 2).to(tl.float16, fp_downcast_rounding="rtz"))
+
+
+@triton.jit
 def prints(x):
     tl.store(x, 1.0)
     tl.device_print("x", tl.load(x))
@@ -192,7 +286,9 @@ def odd_block(x):
     tl.store(x + tl.arange(0, 3), 1.0)
 
 
-@pytest.mark.parametrize(("kernel", "cause"), [(prints, "tt.print"), (odd_block, "power of 2")])
+@pytest.mark.parametrize(
+    ("kernel", "cause"), [(prints, "tt.print"), (truncates, "tt.fp_to_fp"), (odd_block, "power of 2")]
+)
 def test_an_error_has_its_line(kernel, cause):
     with pytest.raises(risec.CompileError, match=cause) as caught:
         risec.from_triton(kernel)[(1,)](floats(4))
@@ -205,6 +301,10 @@ def test_bad_launches():
         risec.from_triton(len)
     with pytest.raises(TypeError, match="grid"):
         add[1](x, x, x, 8, BLOCK=8)
+    with pytest.raises(TypeError, match="grid"):
+        add[(8 / 8,)](x, x, x, 8, BLOCK=8)
+    with pytest.raises(TypeError, match="`n`.*tuple"):
+        add[(1,)](x, x, x, x.shape, BLOCK=8)
     with pytest.raises(TypeError, match="BLOCK"):
         add[(1,)](x, x, x, 8)
     with pytest.raises(ValueError, match="`out` is written"):

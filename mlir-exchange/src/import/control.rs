@@ -9,7 +9,7 @@ use super::Result;
 use super::importer::{Importer, Place};
 use super::ir::{self, Block, Op, Operation};
 use super::loops::Bounds;
-use super::value::Value;
+use super::value::{Value, cast};
 use super::views::{mixed, segments};
 
 const MAX_BRANCHES: usize = 64;
@@ -173,18 +173,29 @@ impl<'m> Importer<'m> {
             .first()
             .filter(|_| operands.iter().all(is_float))
             .and_then(|first| first.term().ty().as_scalar());
-        if let (Some(ty), [_]) = (ty, &op.outputs()[..]) {
-            let base = if ty == ScalarType::F32 { name.strip_suffix('f').unwrap_or(name) } else { name };
+        if let (Some(ty), [output]) = (ty, &op.outputs()[..]) {
+            let base = if ty == ScalarType::F32 && !matches!(name, "erf" | "isinf") {
+                name.strip_suffix('f').unwrap_or(name)
+            } else {
+                name
+            };
             let kind = match base {
                 "fabs" => "absf",
                 "pow" => "powf",
                 "fmax" => "maxnumf",
                 "fmin" => "minnumf",
                 "fmod" => "remf",
+                "rint" | "nearbyint" | "lrint" | "llrint" => "roundeven",
+                "lround" | "llround" => "round",
+                "finite" | "isfinited" => "isfinite",
+                "isnand" => "isnan",
+                "isinfd" => "isinf",
+                "signbit" | "signbitd" => "isNegative",
                 other => other,
             };
-            if let Some(value) = self.scalar(op, kind, operands, ty) {
-                return Ok(vec![value]);
+            let own = if kind.starts_with("is") { ScalarType::Bool } else { ty };
+            if let Some(value) = self.scalar(op, kind, operands, own) {
+                return Ok(vec![self.bind(cast(value.term(), self.shape_of(op, *output)?.1))]);
             }
         }
         Err(self.error(op, format!("`{}` of `@{name}`, which has no body, is not supported", op.kind())))

@@ -71,7 +71,7 @@ impl<'m> Importer<'m> {
                 }
                 _ => return None,
             },
-            ("extf" | "truncf", [a]) if !op.integer("roundingmode").is_some_and(|mode| mode != 0) => {
+            ("extf" | "truncf", [a]) if op.integer("roundingmode").is_none_or(|mode| mode == 0) => {
                 cast(a.clone(), ty)
             }
             ("extsi" | "sitofp" | "index_cast" | "trunci", [a]) => narrow(signed(a), ty),
@@ -191,7 +191,10 @@ impl<'m> Importer<'m> {
 
     /// A call of the library's definition.
     fn defined(&mut self, name: &str, arguments: Vec<Term>) -> Option<Term> {
-        ["(", "{"].iter().find(|next| LIBRARY.contains(&format!("def {name}{next}")))?;
+        let is_defined =
+            |name: &String| ["(", "{"].iter().any(|next| LIBRARY.contains(&format!("def {name}{next}")));
+        let name =
+            [format!("{name}_{}", arguments.first()?.ty()), name.into()].into_iter().find(is_defined)?;
         let params: Vec<String> =
             arguments.iter().enumerate().map(|(at, term)| format!("a{at}: {}", term.ty())).collect();
         let names: Vec<String> = (0..arguments.len()).map(|at| format!("a{at}")).collect();

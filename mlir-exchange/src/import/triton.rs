@@ -19,6 +19,8 @@ use super::importer::Importer;
 use super::ir::{self, Op, Operation, Ssa};
 use super::value::{Value, View, flatten, unflatten};
 
+const TOWARD_ZERO: i64 = 0;
+
 /// What a kernel's operations know of its launch.
 #[derive(Default)]
 pub(super) struct Launch<'m> {
@@ -152,7 +154,20 @@ impl<'m> Importer<'m> {
                 Some(self.lifted(op, "addi", &[pointer.clone(), offset], ty)?)
             }
             ("bitcast", [pointer]) if op.outputs().into_iter().all(ir::is_pointer) => Some(pointer.clone()),
-            ("load" | "store" | "atomic_rmw", [_, ..]) => return self.access(op, kind, operands),
+            ("split", [Value::Array(view)]) if view.shape.split_last() == Some((&2.into(), &shape)) => {
+                let half = |which: i64| view.reindexed(shape.clone(), |at| [at, &[which.into()]].concat());
+                let value = |half: View| {
+                    if shape.is_empty() { self.load(op, &half, &[]) } else { Ok(Value::Array(half)) }
+                };
+                return [0, 1].map(half).into_iter().map(value).collect();
+            }
+            ("join", [_, _]) => self.join(op, operands, &shape)?,
+            ("gather", [Value::Array(source), Value::Array(places)]) => {
+                self.gather(op, source, places, axis)?
+            }
+            ("load" | "store" | "atomic_rmw" | "atomic_cas", [_, ..]) => {
+                return self.access(op, kind, operands);
+            }
             ("reduce" | "scan", [Value::Array(first), ..]) if axis < first.shape.len() => {
                 return self.along(op, operands, axis);
             }
@@ -166,8 +181,9 @@ impl<'m> Importer<'m> {
                 })?)
             }
             (name, [_, ..]) => match name {
+                "clampf" if op.integer("propagateNan") == Some(0) => Some("clampnumf"),
                 "bitcast" | "clampf" => Some(name),
-                "fp_to_fp" => Some("extf"),
+                "fp_to_fp" if op.integer("rounding") != Some(TOWARD_ZERO) => Some("extf"),
                 "precise_sqrt" => Some("sqrt"),
                 "precise_divf" => Some("divf"),
                 "mulhiui" => Some("mului_extended1"),

@@ -116,12 +116,26 @@ impl Raiser<'_> {
         self.as_map(each, Order::EarlierOrSame).or_else(|| self.with_inner_map(each))
     }
 
-    /// The loop as a map over the rows of a flat array. Cutting it takes a pass, so the loop must run only once.
+    /// The loop as a map over the rows of flat arrays. Cutting one takes a pass, so the loop must run only once.
     fn by_rows(&self, each: &For) -> Option<Vec<Stmt>> {
-        let [array] = written(&each.body).try_into().ok().filter(|_| !self.is_repeated)?;
-        let rows = Rows::find(each, &array, &self.context.facts)?;
-        let new = write(&[vec![rows.declare(&array)], self.whole(&rows.each)?].concat(), rows.rows.term());
-        Some(vec![Stmt::assign(&array, rows.join(&simplify(&new, &self.context)))])
+        (!self.is_repeated).then_some(())?;
+        let (arrays, mut each, mut cuts) = (written(&each.body), each.clone(), Vec::new());
+        for array in &arrays {
+            if let Some(rows) = Rows::find(&each, array, &self.context.facts) {
+                each = rows.each.clone();
+                cuts.push((array, rows));
+            }
+        }
+        (!cuts.is_empty()).then_some(())?;
+        let block =
+            [cuts.iter().map(|(array, rows)| rows.declare(array)).collect(), self.whole(&each)?].concat();
+        // With one result, the map itself writes the flat array.
+        if let ([_], [(array, rows)]) = (&arrays[..], &cuts[..]) {
+            let new = simplify(&write(&block, rows.rows.term()), &self.context);
+            return Some(vec![Stmt::assign(array, rows.join(&new))]);
+        }
+        let joins = cuts.iter().map(|(array, rows)| Stmt::assign(array, rows.join(&rows.rows.term())));
+        Some(block.into_iter().chain(joins).collect())
     }
 
     /// The loop as it is, but carrying a scalar for each element that it keeps storing to.

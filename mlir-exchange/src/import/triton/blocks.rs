@@ -1,6 +1,6 @@
-//! The operations that combine the lanes of a block: reductions, scans and products.
+//! The operations that combine the lanes of a block: reductions, scans, shuffles and products.
 
-use rise::{Prim, Term};
+use rise::{Nat, Op as Arithmetic, Prim, Term};
 
 use crate::import::Result;
 use crate::import::affine::neutral;
@@ -81,12 +81,39 @@ impl<'m> Importer<'m> {
         results.into_iter().map(value).collect()
     }
 
+    /// Two blocks as one of `shape`, along its last dimension.
+    pub fn join(&mut self, op: Op<'m>, halves: &[Value], shape: &[Nat]) -> Result<Option<Value>> {
+        let own = |half: &Value| half.as_view().map_or(Vec::new(), |view| view.shape.clone());
+        if halves.iter().any(|half| shape.split_last() != Some((&2.into(), &own(half)))) {
+            return Ok(None);
+        }
+        let joined = self.generate(op, shape, &mut |importer, indices| {
+            let (which, outer) = indices.split_last().expect("there is a last dimension");
+            let is_first = importer.compare(Arithmetic::Le, which, &Value::index(0));
+            let choice = [vec![is_first], importer.elements_at(op, halves, outer)?].concat();
+            importer.lifted(op, "select", &choice, halves[0].ty())
+        })?;
+        Ok(Some(Value::Array(joined)))
+    }
+
+    /// The lanes of `source` that `places` names along an axis.
+    pub fn gather(&mut self, op: Op<'m>, source: &View, places: &View, axis: usize) -> Result<Option<Value>> {
+        if axis >= source.shape.len() || source.shape.len() != places.shape.len() {
+            return Ok(None);
+        }
+        let gathered = self.generate(op, &places.shape, &mut |importer, mut indices| {
+            indices[axis] = importer.load(op, places, &indices)?;
+            importer.load(op, source, &indices)
+        })?;
+        Ok(Some(Value::Array(gathered)))
+    }
+
     /// `c + a b`, for each place in the leading dimensions.
     pub fn dot(&mut self, op: Op<'m>, [a, b, c]: [&View; 3]) -> Result<Option<Value>> {
         let ([batch @ .., rows, depth], [.., columns]) = (&a.shape[..], &b.shape[..]) else {
             return Ok(None);
         };
-        let shape = |last: [&rise::Nat; 2]| [batch, &last.map(Clone::clone)].concat();
+        let shape = |last: [&Nat; 2]| [batch, &last.map(Clone::clone)].concat();
         if b.shape != shape([depth, columns]) || c.shape != shape([rows, columns]) {
             return Ok(None);
         }

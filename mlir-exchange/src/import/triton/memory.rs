@@ -30,20 +30,30 @@ impl<'m> Importer<'m> {
             Some(code) => UPDATES.get((code - 1) as usize).copied(),
             None => Some(""),
         };
-        let update = update.filter(|_| operands.len() > 1).ok_or_else(|| self.unsupported(op))?;
+        // After the pointer come the values, and then perhaps a mask.
+        let (values, mask) =
+            operands[1..].split_at_checked(if kind == "tt.atomic_cas" { 2 } else { 1 }).unzip();
+        let ((update, values), mask) = update.zip(values).zip(mask).ok_or_else(|| self.unsupported(op))?;
         let shape = operands[0].as_view().map_or(Vec::new(), |view| view.shape.clone());
         let before = self.allocate_of(op, &shape, ty)?;
         self.each_element(&shape, &mut |importer, indices| {
-            let lane = importer.elements_at(op, &[&operands[..1], &operands[2..]].concat(), &indices)?;
+            let lane = importer.elements_at(op, &[&operands[..1], mask].concat(), &indices)?;
             let (condition, at) = importer.lane(op, &array, &lane[0], lane.get(1))?;
             let then = importer.nested(importer.place.clone(), |importer| {
-                let mut new = importer.elements_at(op, &operands[1..2], &indices)?.remove(0);
-                if kind == "tt.atomic_rmw" {
+                let mut values = importer.elements_at(op, values, &indices)?;
+                let mut new = values.pop().expect("there is a value");
+                if kind != "tt.store" {
                     let old = importer.bind(old(&at));
                     if op.outputs().into_iter().any(ir::is_used) {
                         importer.store(op, &before, &indices, &old)?;
                     }
-                    new = if update.is_empty() { new } else { importer.integer(op, update, &old, &new) };
+                    if let Some(expected) = values.pop() {
+                        let bits = [&old, &expected].map(|value| as_bits(value.term()));
+                        let is_expected = Term::op(Arithmetic::Eq, bits);
+                        new = importer.bind(Term::if_else(is_expected, new.term(), old.term()));
+                    } else if !update.is_empty() {
+                        new = importer.integer(op, update, &old, &new);
+                    }
                 }
                 let value = reinterpret(new.term(), array.element());
                 importer.block.push(Stmt::Store { target: array.cell.clone(), position: vec![at], value });
@@ -93,4 +103,10 @@ fn reinterpret(term: Term, to: ScalarType) -> Term {
         }
         _ => cast(term, to),
     }
+}
+
+fn as_bits(term: Term) -> Term {
+    let bytes = term.ty().as_scalar().map(ScalarType::bytes);
+    let fits = |ty: &ScalarType| ty.is_signed_integer() && Some(ty.bytes()) == bytes;
+    reinterpret(term, ScalarType::ALL.into_iter().find(fits).expect("every width has an integer type"))
 }
