@@ -5,7 +5,7 @@ use rise::{Loop, Mode, Nat, Op, ScalarType, Symbol, Type, Unit, Var};
 use super::folds::written;
 use super::{Axis, Instruction, Operand, Scope, Translator, Value, Variable, unmappable};
 use crate::copies::is_copy;
-use crate::{Comm, Exp, Place, Result};
+use crate::{Comm, Exp, Place, Result, View};
 
 /// A copy of an array moves about this many elements at a time.
 const COPY_ELEMENTS: i64 = 2048;
@@ -35,7 +35,11 @@ impl Translator {
                 }
             },
             Comm::Let { var, value, body } => {
-                let scope = self.bind(var, value, scope)?;
+                // An index that is only passed on, as by `argmax`, is a number like any other.
+                let scope = match matches!(var.ty, Type::Idx(_)) && !indexes_by(body, &var.symbol) {
+                    true => self.bind_number(var, value, scope)?,
+                    false => self.bind(var, value, scope)?,
+                };
                 // No core may go on to overwrite what another has yet to read.
                 self.code.extend(scope.on_all_cores.then_some(Instruction::Meet));
                 self.command(body, &scope)
@@ -171,9 +175,15 @@ impl Translator {
     }
 
     pub(super) fn bind(&mut self, var: &Var, value: &Exp, scope: &Scope) -> Result<Scope> {
-        let variable = match (&var.ty, value) {
-            (Type::Idx(extent), _) => return self.bind_index(var, extent, value, scope),
-            (_, Exp::Read(place)) if scope.is_partial(&self.slots.resolve(place)) => {
+        match &var.ty {
+            Type::Idx(extent) => self.bind_index(var, extent, value, scope),
+            _ => self.bind_number(var, value, scope),
+        }
+    }
+
+    fn bind_number(&mut self, var: &Var, value: &Exp, scope: &Scope) -> Result<Scope> {
+        let variable = match value {
+            Exp::Read(place) if scope.is_partial(&self.slots.resolve(place)) => {
                 Variable::Partial(self.slots.resolve(place))
             }
             _ => {
@@ -228,6 +238,29 @@ impl Scope {
         scope.axes.push(Axis { index: index.clone(), count, start: 0.into(), end: count.into() });
         scope
     }
+}
+
+/// Whether an index expression in the command mentions the variable.
+fn indexes_by(comm: &Comm, symbol: &Symbol) -> bool {
+    fn in_place(place: &Place, symbol: &Symbol) -> bool {
+        let is_by = |view: &View| matches!(view, View::Index(at) | View::Ring { first: at, .. } if at.mentions(symbol));
+        place.views.iter().any(is_by)
+    }
+    fn in_exp(exp: &Exp, symbol: &Symbol) -> bool {
+        match exp {
+            Exp::Nat(value) => value.mentions(symbol),
+            Exp::Guard(guard) => guard.iter().any(|value| value.mentions(symbol)),
+            Exp::Read(place) => in_place(place, symbol),
+            _ => exp.operands().iter().any(|operand| in_exp(operand, symbol)),
+        }
+    }
+    let here = match comm {
+        Comm::Assign(place, value) => in_place(place, symbol) || in_exp(value, symbol),
+        Comm::Let { value, .. } | Comm::If { condition: value, .. } => in_exp(value, symbol),
+        Comm::ParFor { out, .. } => in_place(out, symbol),
+        _ => false,
+    };
+    here || comm.parts().into_iter().any(|part| indexes_by(part, symbol))
 }
 
 fn is_parallel(over: &Loop) -> bool {
