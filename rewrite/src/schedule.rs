@@ -35,7 +35,7 @@ pub use dots::tensorize_fold;
 pub use finish::finish;
 pub use gpu::{bind, pipeline, store_in};
 pub use hints::prefetch;
-pub use hoist::compute_root;
+pub use hoist::{compute_apart, compute_root};
 pub use modes::{check_marks, parallel, unroll, vectorize};
 pub use npu::on_unit;
 pub use overlap::tile_steps;

@@ -109,6 +109,7 @@ pub(crate) static DIRECTIVES: &[Directive] = &[
         rule: |c| c.on_name(schedule::store_in_loop_order),
     },
     Directive { name: "computeRoot", params: &[Stage], rule: |c| c.on_name(schedule::compute_root) },
+    Directive { name: "computeApart", params: &[Loop], rule: |c| c.on_name(schedule::compute_apart) },
     Directive { name: "circularBuffer", params: &[Stage, Loop], rule: |c| slide(c, Reuse::Circular) },
     Directive { name: "rotateValues", params: &[Stage, Loop], rule: |c| slide(c, Reuse::Rotate) },
     Directive { name: "peelBorders", params: &[Loop], rule: |c| c.on_name(schedule::peel_borders) },

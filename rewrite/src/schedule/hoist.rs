@@ -7,14 +7,25 @@
 
 use rise::{Fold, Loop, Nest, Prim, Term, Type, Var};
 
+use super::{Site, map_loops};
 use crate::labels::Namer;
-use crate::terms::{stored, tabulate, to_mem};
+use crate::terms::{bind, stored, tabulate, to_mem};
 use crate::{Context, Rewritten, refuse};
 
 /// Computes all of a stage before any loop around it starts.
 pub fn compute_root(term: &Term, name: &str, _: &Context) -> Rewritten {
     let (lets, rest) = Raiser { name, namer: Namer::new(term), loops: 0 }.raise(term)?;
     Ok(lets.into_iter().rfold(rest, |body, (var, value)| Term::let_in(&var, value, body)))
+}
+
+/// Makes the result of fold `name` the stage `name.result`, and computes all of that first.
+pub fn compute_apart(term: &Term, name: &str, context: &Context) -> Rewritten {
+    let label = Namer::new(term).unique(&format!("{name}.result"));
+    let named = map_loops(term, name, context, &mut |site, _| match site {
+        Site::Fold(fold) => Ok(bind(&label, fold.close(), |result| result)),
+        Site::Nest(..) => refuse!("`{name}` is a map, and only a fold's result can be computed apart"),
+    })?;
+    compute_root(&named, &label, context)
 }
 
 /// The `let`s on their way out, each before those that use it.
