@@ -108,6 +108,38 @@ fn auto_agrees_with_the_cpu_on_programs_of_every_kind() {
 }
 
 #[test]
+fn auto_reshapes_programs_to_fill_a_device_and_coalesce() {
+    // The threads of the widest kernel, and a word that the strategy must have or, after `-`, must lack.
+    for (name, sizes, threads, word) in [
+        ("vectorTimesMatrix", &[1031, 517][..], 16_384, "-gpuReduce"),
+        ("columnRanges", &[1031, 517], 16_384, "-gpuReduce"),
+        ("centredColumns", &[1031, 517], 16_384, "-gpuReduce"),
+        ("rowsAdded", &[1031, 517], 16_384, "-gpuReduce"),
+        ("centroid", &[70_001], 4096, "gpuReduce"),
+        ("filter", &[17_001, 67], 16_384, "-gpuReduce"),
+        ("deepProduct", &[17, 4099, 19], 4096, "storeIn(a.copy, local)"),
+        ("gated", &[67, 35, 131], 2048, "storeIn(c.copy, local)"),
+        ("rowScans", &[3, 40_001], 4096, "gpuReduce(n.sum"),
+        ("pooled", &[5, 67, 777], 2048, "-workgroup"),
+        ("columnMeans", &[1031, 517], 16_384, "computeApart"),
+        ("byChannel", &[3, 19, 301], 16_384, "-reorder"),
+        ("lookup", &[50, 33, 301], 8192, "workgroup"),
+    ] {
+        let module = Module::from_source("shapes.rise", include_str!("../gpu/shapes.rise")).unwrap();
+        let example = Example { program: module.program(Some(name)).unwrap(), module };
+        let compilation = example.compile("auto", "vulkan", sizes);
+        let (strategy, launches) =
+            (compilation.strategy().unwrap(), compilation.kernels().unwrap().plan.launches);
+        let each =
+            launches.iter().filter_map(|it| Some(it.grid[0].as_constant()? * i64::from(it.threads[0])));
+        assert!(each.max() >= Some(threads), "{name}: {strategy}\n{launches:?}");
+        let is_met = word.strip_prefix('-').map_or(strategy.contains(word), |word| !strategy.contains(word));
+        assert!(is_met, "{name} needs {word}: {strategy}");
+        example.check("auto", sizes, sizes);
+    }
+}
+
+#[test]
 fn teams_share_memory_and_the_host_takes_decisions() {
     for (name, sizes) in [
         ("warps", &[5, 3][..]),

@@ -26,6 +26,19 @@ fn the_rule_keeps_the_result_with_every_tail() {
 }
 
 #[test]
+fn a_deep_product_keeps_the_tensor_cores_when_it_is_cut() {
+    let case = Case::new(PROGRAMS, "plain", &[3, 45, 2]);
+    let parts = "split(k, 20) ; reorder(k.o, row, col) ; rfactor(k.o) ;
+        reorder(k.o.partial.m2, k.o.partial.n2, k.o.total) ; tensorize(row, col, k.i)";
+    case.check_interpreters(&case.compile(parts, Options::default()));
+
+    let options = "--entry plain --size m=17 --size k=1100 --size n=18";
+    let build = format!("build p.rise {options} --target cuda --emit strategy");
+    assert!(Sandbox::with(PROGRAMS).risec(&build).succeeds().contains("rfactor(k.o)"));
+    assert!(run_on_mock(PROGRAMS, options) > 0);
+}
+
+#[test]
 fn every_primitive_prints_parses_and_runs() {
     let case = Case::new(PROGRAMS, "byHand", &[]);
     let compilation = case.compile("naive", case.fixed("cpu"));

@@ -68,17 +68,22 @@ pub(crate) fn iterations(comm: &Comm, level: Level) -> Nat {
 /// The threads in each workgroup of the kernel that this loop is: enough for its longest nest, in whole warps.
 /// A GPU spends no less on part of a warp, and lavapipe's spare lanes can keep a `while` going for ever.
 pub(crate) fn threads(kernel: &Comm) -> i64 {
-    fn collect(comm: &Comm, wanted: &mut Vec<Nat>) {
+    fn collect(comm: &Comm, with_copies: bool, wanted: &mut Vec<Nat>) {
         match (comm, comm.level()) {
-            (Comm::ParFor { over, .. }, Some(Level::Thread)) if is_copy(over) => {}
+            (Comm::ParFor { over, .. }, Some(Level::Thread)) if is_copy(over) && !with_copies => {}
             (_, Some(level @ (Level::Grid | Level::Thread))) => wanted.push(iterations(comm, level)),
             (_, Some(Level::Warp)) => wanted.push(iterations(comm, Level::Warp) * Level::WARP_THREADS),
-            _ => comm.parts().into_iter().for_each(|part| collect(part, wanted)),
+            _ => comm.parts().into_iter().for_each(|part| collect(part, with_copies, wanted)),
         }
     }
     let mut wanted = Vec::new();
-    collect(kernel, &mut wanted);
-    let limit = if kernel.level() == Some(Level::Grid) { USUAL_THREADS } else { MAX_THREADS };
+    collect(kernel, false, &mut wanted);
+    // Copies make do with the threads that there are, unless nothing else asks for any.
+    let only_copies = wanted.is_empty();
+    if only_copies {
+        collect(kernel, true, &mut wanted);
+    }
+    let limit = if only_copies || kernel.level() == Some(Level::Grid) { USUAL_THREADS } else { MAX_THREADS };
     let fitting: Vec<i64> =
         wanted.iter().filter_map(Nat::as_constant).filter(|count| *count <= limit).collect();
     let most = fitting.iter().copied().fold(1, i64::max);

@@ -8,11 +8,13 @@
 //!       let T = storeFragment(S) in nest(ii, ji => E[z + T[ii][ji]]))
 //! ```
 //!
-//! `X` and `Y` are rounded up to whole tiles, with zeros past the last `k`. `X[io][ko]` stands for a tile of `X`.
+//! `X` and `Y` are rounded up to whole tiles, with zeros past the last `k` and for the steps that a guard skips.
+//! `X[io][ko]` stands for a tile of `X`.
 
 use rise::ScalarType::{F16, F32};
 use rise::{
-    Fold, FragmentOp, Grouping, Layout, Loop, Nest, Op, Order, Prim, Role, Scalar, Step, Symbol, Term, Var,
+    Fold, FragmentOp, Grouping, Layout, Loop, Nat, Nest, Op, Order, Prim, Role, Scalar, Step, Symbol, Term,
+    Var,
 };
 
 use super::product::{Operands, Product, as_float, cast};
@@ -61,6 +63,8 @@ fn tensorize(nest: Nest, depth: &str, operands: &mut Operands, context: &Context
     let (total, inside) =
         (Var::fresh("_total", F32.into()), context.with(context.facts.with_loops(&nest.loops)));
     let (fold, epilogue) = take_sum(&nest.body, depth, &total, &mut Vec::new())?;
+    let (mut taken, fold) = without_range(fold, [rows, columns]);
+    taken.push(fold.over.extent() - 1 - fold.over.index());
     let [x, y] = factors(&fold, [rows, columns], &inside)?;
     let mut half = |over: &Loop, which: &str| operands.name(&format!("{}.{which}", over.name()));
     let io = tile_loop(&half(rows, "o"), rows, SIDE, context)?;
@@ -72,8 +76,7 @@ fn tensorize(nest: Nest, depth: &str, operands: &mut Operands, context: &Context
         |side: &str, factor: &Term, old: [&Loop; 2], tiles: [&Loop; 2], role: fn(Order) -> Role| {
             let name = operands.name(&format!("{depth}.{side}"));
             let padded = [0, 1].map(|dim| Loop::new(old[dim].name(), tiles[dim].extent() * SIDE));
-            let in_depth = Term::guard(&[fold.over.extent() - 1 - fold.over.index()]);
-            let value = Term::if_else(in_depth, factor.clone(), Term::literal(Scalar::zero(F16)));
+            let value = Term::if_else(Term::guard(&taken), factor.clone(), Term::literal(Scalar::zero(F16)));
             let value = value.substitute_indices(&[0, 1].map(|dim| (symbol(old[dim]), padded[dim].index())));
             let read = operands.stage(&format!("{depth}.{side}"), &value, &[batch, &padded].concat(), 2);
             let is_row_major = index_chain(&read).1.last() == Some(&padded[1].index());
@@ -113,6 +116,18 @@ fn tensorize(nest: Nest, depth: &str, operands: &mut Operands, context: &Context
         body,
     }
     .close())
+}
+
+/// The guard of a fold's steps, if it is the same for all results, and the fold without it.
+fn without_range(fold: Fold, maps: [&Loop; 2]) -> (Vec<Nat>, Fold) {
+    if let Some((Prim::If, [condition, step, otherwise])) = fold.step.as_prim()
+        && otherwise.as_var() == Some(&fold.acc.symbol)
+        && !maps.iter().any(|over| condition.mentions(&over.var.symbol))
+        && let Some(guard) = condition.as_guard()
+    {
+        return (guard, Fold { step: step.clone(), ..fold.clone() });
+    }
+    (Vec::new(), fold)
 }
 
 /// The fold called `name`, and `body` with its start and the `total` of its products in its place. `bound` has the

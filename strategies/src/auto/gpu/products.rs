@@ -27,9 +27,13 @@ pub(super) struct Product<'p> {
 
 impl<'p> Nest<'p> {
     pub(super) fn product(&self) -> Option<Product<'p>> {
-        let [fold @ Node { kind: Kind::Reduction, bounds: None, .. }] = self.body().loops.as_slice() else {
-            return None;
-        };
+        let [fold] = self.body().loops.as_slice() else { return None };
+        self.product_by(fold)
+    }
+
+    /// The product that the nest would be if it held only this loop.
+    pub(super) fn product_by(&self, fold: &'p Node) -> Option<Product<'p>> {
+        (fold.kind == Kind::Reduction).then_some(())?;
         let (folds, columns) = (fold.run(), self.loops.len() - 1);
         let (last, depth) = (folds[folds.len() - 1], self.depth + self.loops.len() + folds.len() - 1);
         let is_long = |node: &Node| node.extent >= SIDE as f64;
@@ -44,7 +48,9 @@ impl<'p> Nest<'p> {
         (0..columns).rev().filter(|rows| is_long(self.loops[*rows])).find_map(|rows| {
             let both = [shared(rows, columns), shared(columns, rows)];
             let is_product = both.iter().all(|reads| !reads.is_empty());
-            is_product.then(|| Product {
+            // All results of a tile must take the same steps.
+            let is_ragged = |side: usize| fold.bounds.is_some_and(|(by, _)| by.has(self.depth + side));
+            (is_product && !is_ragged(rows) && !is_ragged(columns)).then(|| Product {
                 sides: [rows, columns],
                 folds: folds.clone(),
                 operands: both.concat(),

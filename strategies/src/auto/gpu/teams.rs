@@ -1,14 +1,13 @@
 //! Nests in which a whole workgroup takes each iteration, and its threads share the loops inside.
 
-use rewrite::outline::all_items;
 use rise::{Level, Mode};
 
-use super::{Nest, bind, fused};
+use super::{Nest, fused};
 use crate::auto::Scheduler;
 use crate::model::{Block, Kind, Node};
 
 /// A loop with fewer iterations is not worth a workgroup.
-const WIDE: f64 = 64.0;
+pub(super) const WIDE: f64 = 64.0;
 /// With this many iterations, a nest keeps a device busy even if each has only one thread. Fewer will do if
 /// the threads of a workgroup would scatter their accesses.
 const ENOUGH_THREADS: [f64; 2] = [16384.0, 512.0];
@@ -24,13 +23,13 @@ impl Scheduler<'_, '_> {
         let whole = nest.loops[0].effort() / nest.iterations();
         let (mut along, mut across) = (0, 0);
         for (run, at, _) in &wide {
-            along += nest.dense_accesses(&run[0].body, at + run.len() - 1);
-            across += nest.dense_accesses(&run[0].body, nest.loops.len() - 1);
+            let dense = nest.along_and_across(run, *at);
+            (along, across) = (along + dense[0], across + dense[1]);
         }
         let has_stage = wide.iter().any(|(run, ..)| run[0].kind == Kind::Map);
         let is_better =
             has_stage || along > across || nest.iterations() < ENOUGH_THREADS[usize::from(along < across)];
-        if wide.is_empty() || !is_better || !self.bind_workgroups(nest) {
+        if wide.is_empty() || !is_better || !self.bind_all(&nest.names(), Level::Workgroup) {
             return false;
         }
         let longest = wide.iter().map(|(run, ..)| length(run)).fold(1.0, f64::max);
@@ -43,15 +42,6 @@ impl Scheduler<'_, '_> {
             self.script.restore(&start);
         }
         is_worthwhile
-    }
-
-    /// A copy of the nest may have bound its loops already.
-    fn bind_workgroups(&mut self, nest: &Nest) -> bool {
-        let items = self.script.outline();
-        let mut loops = all_items(&items).into_iter().filter_map(|item| item.as_loop());
-        loops.any(|over| {
-            over.name() == nest.loops[0].name && over.schedule.mode == Mode::Gpu(Level::Workgroup)
-        }) || self.script.add_all(bind(&nest.names(), "workgroup"))
     }
 
     /// Each thread takes every so many iterations, so that neighbours take neighbouring ones.
@@ -83,6 +73,6 @@ fn wide_loops<'p>(block: &'p Block, at: usize, times: f64, found: &mut Vec<(Vec<
     }
 }
 
-fn length(run: &[&Node]) -> f64 {
+pub(super) fn length(run: &[&Node]) -> f64 {
     run.iter().map(|node| node.iterations()).product()
 }
