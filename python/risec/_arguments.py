@@ -8,6 +8,7 @@ import numpy as np
 from ._native import Plan
 
 NDArray = np.ndarray[Any, Any]
+_ARITHMETIC = ("__array_ufunc__", "__mul__")
 
 
 def accept(name: str, value: Any) -> Any:
@@ -34,6 +35,8 @@ def _as_numpy(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         if hasattr(value, "mask"):
             raise TypeError("its mask would be ignored")
+        if any(getattr(type(value), name) is not getattr(np.ndarray, name) for name in _ARITHMETIC):
+            raise TypeError("its own arithmetic would be ignored")
         return np.asarray(value)
     if hasattr(value, "__dlpack__"):
         return np.from_dlpack(value)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from ._trace import calls, reductions
+from ._trace import calls, reductions, source
 from ._trace.graph import TRACE
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -51,5 +51,5 @@ def macro(function: F) -> F:
     It may use all of the language, and its operations on traced values become code. So its loops are unrolled,
     and it cannot branch on data.
     """
-    setattr(function, calls.MACRO_MARK, True)
+    setattr(function, source.MACRO_MARK, True)
     return function

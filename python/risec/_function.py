@@ -136,32 +136,45 @@ class FunctionKernel(Kernel):
             return self.replace(**constants)._bind(arguments, rest)
         return super()._bind(arguments, keywords)
 
+    def _accept(self, values: dict[str, Any]) -> dict[str, Any]:
+        """An argument that is `None` is left out of the kernel."""
+        return super()._accept({name: value for name, value in values.items() if value is not None})
+
     def _prepare(self, values: dict[str, Any]) -> Prepared:
         parameters, constants = self._resolve([_parameter(name, value) for name, value in values.items()])
-        apart = self._specialisation(parameters, range(len(parameters)), constants)
+        apart = self._specialisation(list(values), parameters, range(len(parameters)), constants)
         if (merged := _overlap.merge(values, apart._written)) is None:
-            return Prepared(apart, list(values), list(values.values()))
+            return Prepared(apart, list(values), list(values.values()), self._is_whole_call(values))
         shared, places = merged
         numbers = {each.name: each for each in parameters if not each.is_array}
         parameters = [numbers.get(name) or _parameter(name, value) for name, value in shared.items()]
-        return Prepared(
-            self._specialisation(parameters, places, constants), list(shared), list(shared.values()), False
-        )
+        together = self._specialisation(list(values), parameters, places, constants)
+        return Prepared(together, list(shared), list(shared.values()), False)
+
+    def _is_whole_call(self, values: dict[str, Any]) -> bool:
+        """Whether a call with just these arguments, in order, means the same. Only such a one may have a plan."""
+        rest = list(self.__signature__.parameters.values())[len(values) :]
+        return all(each.default is None and each.name not in [*values, "out"] for each in rest)
 
     def _specialisation(
-        self, parameters: Sequence[Parameter], places: Sequence[int | Window], constants: dict[str, Any]
+        self,
+        names: list[str],
+        parameters: Sequence[Parameter],
+        places: Sequence[int | Window],
+        constants: dict[str, Any],
     ) -> Specialisation:
-        key = (*parameters, *places)
+        """`places` says where the argument of each name is."""
+        key = (*names, *parameters, *places)
         if key not in self._specialisations:
-            text = translate(
-                self.__wrapped__, self.__name__, parameters, places, functools.partial(self._run, constants)
-            )
+            run = functools.partial(self._run, constants, names)
+            text = translate(self.__wrapped__, self.__name__, parameters, places, run)
             self._specialisations[key] = Specialisation(
                 one_file(f"{self.__name__}.rise", text), None, self._options, self._images
             )
         return self._specialisations[key]
 
     def _trace(self, values: dict[str, Any]) -> Any:
+        values = {name: value for name, value in values.items() if value is not None}
         arrays = {name: as_array(value) for name, value in values.items()}
         given = [
             Parameter(name, array.shape, array.dtype, array.is_weak, array.is_writable)
@@ -170,17 +183,19 @@ class FunctionKernel(Kernel):
         parameters, constants = self._resolve(given)
         each = zip(given, parameters, values.values(), strict=True)
         return self._run(
-            constants, [value if old == new else astype(value, new.dtype) for old, new, value in each]
+            constants,
+            list(values),
+            [value if old == new else astype(value, new.dtype) for old, new, value in each],
         )
 
-    def _run(self, constants: dict[str, Any], arguments: Sequence[Any]) -> Any:
-        """Traces the function's body."""
-        bound = inspect.BoundArguments(
-            self.__signature__, dict(zip(self.__signature__.parameters, arguments, strict=True))
-        )  # type: ignore[arg-type, unused-ignore]
+    def _run(self, constants: dict[str, Any], names: list[str], arguments: Sequence[Any]) -> Any:
+        """Traces the function's body. A parameter that is not among the names is `None`."""
+        values = dict.fromkeys(self.__signature__.parameters) | dict(zip(names, arguments, strict=True))
+        bound = inspect.BoundArguments(self.__signature__, values)  # type: ignore[arg-type, unused-ignore]
         keywords = {name: constants[name] for name in self._keywords}
         others = {name: constants[name] for name in self._template if name not in keywords}
-        return calls.interpreted(self.__wrapped__, others)(*bound.args, **bound.kwargs, **keywords)
+        body = calls.interpreted(self.__wrapped__, others)
+        return calls.call(body, list(bound.args), bound.kwargs | keywords)
 
     def _resolve(self, given: Sequence[Parameter]) -> tuple[list[Parameter], dict[str, Any]]:
         """Checks the annotations. Gives the types that they give to numbers, and each template parameter."""

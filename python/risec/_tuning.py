@@ -8,9 +8,8 @@ import math
 import pickle
 import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +18,9 @@ from ._function import FunctionKernel, template
 from ._kernel import Kernel, Prepared
 from ._loaded import LoadedKernel
 from ._specialisation import StrategyLike
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 _BATCH = 8
 """How many schedules are tried between two looks at the clock, if there is an executor."""
@@ -109,8 +111,13 @@ class TunedKernel(Kernel):
     def replace(self, *, strategy: StrategyLike | None = None, **constants: Any) -> TunedKernel:
         return TunedKernel(self._kernel.replace(strategy=strategy, **constants), self._space, self._executor)
 
+    def _accept(self, values: dict[str, Any]) -> dict[str, Any]:
+        return self._kernel._accept(values)
+
     def _prepare(self, values: dict[str, Any]) -> Prepared:
-        key = tuple((type(value), np.shape(value), np.result_type(value)) for value in values.values())
+        key = tuple(
+            (name, type(value), np.shape(value), np.result_type(value)) for name, value in values.items()
+        )
         if key not in self._variants:
             kernel = self._kernel
             kernel = (

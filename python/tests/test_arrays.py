@@ -14,6 +14,9 @@ A, B, V, CUBE = floats(5, 7), floats(7, 3), floats(7), floats(2, 5, 7)
 P, Q = integers(40), integers(40)
 BYTES = integers(5, 7, low=0, high=256, dtype=np.uint8)
 TABLE = floats(200)
+HOLES = floats(6, 99)
+HOLES[0, 50] = HOLES[1, 0] = HOLES[2, 97:] = np.nan
+HOLES[2:4, 5:7], HOLES[4], HOLES[4, 0] = (np.inf, -np.inf), 0.0, -0.0
 
 CASES: dict[str, tuple[Any, ...]] = {
     "broadcasting": (lambda a, v: (a * v - v[None] / 3 + a[:, :1], -v[:, None] + abs(v)), A, V),
@@ -83,6 +86,54 @@ CASES: dict[str, tuple[Any, ...]] = {
     ),
     "taps": (lambda c, b: sum(c[i, j : j + 3] @ b[::-1] for i, j in np.ndindex(2, 3)), CUBE, B),
     "constant list": (lambda v: v[: [k * k for k in range(9)][2]] * sum(k for k in range(5)), V),
+    "integer powers": (
+        lambda p, q: (p ** abs(q), np.int64(3) ** abs(q), [2**i + p[i] for i in range(9)]),
+        P,
+        Q,
+    ),
+    "logarithms of powers": (
+        lambda two, ten: (np.log2(two).astype(int), np.log10(ten).astype(int), np.log10(two)),
+        2.0 ** np.arange(-60, 60),
+        10.0 ** np.arange(22),
+    ),
+    "wide numbers": (
+        lambda b, n: (b.clip(-n, n), int(min(b[0, 0], n)), int(max(n, b[0, 0])), b < n),
+        BYTES | 128,
+        300,
+    ),
+    "unsigned": (
+        lambda u, p, n: (u > p, u == -1, n <= u, u * 0x9E3779B97F4A7C15),
+        Q.astype(np.uint64),
+        P,
+        -1,
+    ),
+    "membership": (
+        lambda p: np.array([[x in {1, 2, 3}, x not in (4, -5), x in p[:4], x in {-2: 0}] for x in p]),
+        P,
+    ),
+    "types": (
+        lambda a, s: np.array(
+            [isinstance(a, np.ndarray), np.isscalar(a[0, 0]), type(s) is float, hasattr(s, "__len__")]
+        ),
+        A,
+        0.5,
+    ),
+    "samples": (
+        lambda v, s: (np.linspace(s, 3, 7), np.tile(v, (2, 3)), v.round(2), np.count_nonzero(v > 0)),
+        V,
+        0.5,
+    ),
+    "items": (lambda a, p: np.array([row * [0.5, 2.0][p[0] % 2] for row in [-x for x in a]]), A, P),
+    "NaN": (
+        lambda a: (a.max(1), a.min(0), np.maximum(a, 0), a.clip(0, 1), a.argmax(1), a.argmin(1)),
+        HOLES,
+    ),
+    "NaN in Python": (lambda v: (max(v[0], v[1]), max(v[1], v[0]), min(v[0], v[1])), np.array([np.nan, 1])),
+    "whole quotients": (
+        lambda x, w: ((x / w).astype(int), np.floor(x / 49), np.ceil(x.astype(np.float32) / 41), x / 49 == 1),
+        np.arange(999),
+        49.0,
+    ),
     "combiner": (lambda c: risec.reduce(lambda s, x: s * 0.5 + x, c, 1.0, (0, 2)), CUBE),
     "branching combiner": (lambda p: risec.reduce(lambda a, b: b if abs(b) > abs(a) else a, p, 0), P),
     "declared laws": (

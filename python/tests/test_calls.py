@@ -61,6 +61,23 @@ def test_out_takes_the_result_even_where_it_overlaps() -> None:
         assert_same(out, 3 * a)
 
 
+def test_an_argument_may_be_none() -> None:
+    def affine(a: Any, scale: Any = None, bias: Any = None) -> Any:
+        a = a if scale is None else a * scale
+        return a if bias is None else a + bias
+
+    def add(a: Any, out: Any = None) -> Any:
+        return a if out is None else out + a
+
+    a, b = floats(3), floats(3)
+    kernel, adding = risec.compile(affine), risec.compile(add)
+    for arguments in [(a,), (a, None, b), (a, b), (a, b, b)] * 2:
+        assert_same(kernel(*arguments), affine(*arguments))
+    assert_same(risec.compile(lambda a: kernel(a, bias=a))(a), a + a)
+    assert_same(risec.autotune(kernel, strategy=["naive"])(a, bias=b), a + b)
+    assert_same((adding(a), adding(a, out=b.copy())), (a, a + b))
+
+
 def test_rise_reads_the_values_from_before_the_call() -> None:
     for _ in range(2):
         a = floats(9)
@@ -99,6 +116,8 @@ PICK = risec.parse("def pick{n}(xs: Array[n, f32], i: Idx[n], k: u8) = (xs[i], k
         (lambda: AXPY(1.0, X[None], X), ValueError, r"`xs`: expected Array\[n, f32\]"),
         (lambda: AXPY("1", X, X), TypeError, "`k`: expected a real number"),
         (lambda: (AXPY(1.0, X, X), AXPY(1.0, np.ma.array(X), X)), TypeError, "`xs`.*mask"),
+        (lambda: AXPY(1.0, X, X.reshape(2, 2).view(np.matrix)), TypeError, "`ys`.*own arithmetic"),
+        (lambda: AXPY(None, X, X), TypeError, "`k`: expected a real number"),
         (lambda: AXPY(1.0, X), TypeError, "missing a required argument: 'ys'"),
         (lambda: AXPY(1.0, X, X, out=X[:3]), ValueError, "`out`: expected shape"),
         (lambda: AXPY(1.0, X, X, out=np.zeros(4)), TypeError, "`out`: expected an array of float32"),

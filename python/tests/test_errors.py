@@ -1,12 +1,16 @@
 """What cannot be compiled is refused at its line. Each case marks that line with the message."""
 
 import inspect
+import itertools
+import math
+import random
 from typing import Any
 
 import numpy as np
 import pytest
 
 import risec
+from risec._trace import iteration
 from support import Function, floats
 
 CONSTANT = np.zeros(100)
@@ -85,8 +89,69 @@ def narrowing(a: Any) -> Any:
     return b
 
 
+def monte_carlo(a: Any) -> None:
+    for i in range(100):
+        a[i] = random.random()  # would be the same in every call
+
+
+def noise(a: Any) -> Any:
+    return a + np.random.default_rng().normal(size=100)  # would be the same in every call
+
+
+def hidden_noise(a: Any) -> Any:
+    return a + HELPERS["draw"](100)  # would be the same in every call
+
+
+def key(a: Any) -> Any:
+    return {1.0: 2.0}.get(a[0], 0.0)  # needed at compile time
+
+
+def chosen_row(a: Any) -> None:
+    (a[:50], a[50:])[int(a[0] > 0)][0] = 1  # cannot be written
+
+
+def listed_rows(a: Any) -> Any:
+    rows = [a[i : i + 2] for i in range(99)]
+    a[0] = 1
+    return rows[0]  # may share memory
+
+
+def first_positive(b: Any, c: Any) -> Any:
+    if b[0] > 0:
+        return b
+    return c
+
+
+def uncertain_result(a: Any) -> Any:
+    b, c = a.copy(), a.copy()
+    first_positive(b, c)[0] = 1
+    return b  # may share memory
+
+
+def running_total(a: Any) -> Any:
+    total = 0
+    return np.array([total := total + x for x in a])  # not supported in a comprehension
+
+
+def signed_power(a: Any) -> Any:
+    return 2 ** int(a[0])  # depends on the exponent's sign
+
+
+def identity(a: Any) -> Any:
+    return (a[0] > 0) is True  # `is` cannot test
+
+
+def text(a: Any) -> Any:
+    return len(f"{a[0]}")  # has no text
+
+
+def angle(a: Any) -> Any:
+    return math.atan2(a[0], a[1])  # `math.atan2` is not supported
+
+
+HELPERS = {"draw": lambda n: np.random.rand(n)}
 CASES = [
-    each for each in list(globals().values()) if inspect.isfunction(each) and each.__module__ == __name__
+    each for each in list(globals().values()) if inspect.isfunction(each) and "#" in inspect.getsource(each)
 ]
 
 
@@ -103,6 +168,23 @@ def test_the_error_points_at_the_line(case: Function) -> None:
 def test_the_error_shows_the_calls_that_led_to_it() -> None:
     with pytest.raises(risec.CompileError, match=r"(?s)np\.sort\(b\).*\^{10}\ncalled from.*function\(a\)"):
         risec.compile(lambda a: function(a) * 2)(floats(3))
+
+
+def test_a_length_from_an_argument_suggests_a_template() -> None:
+    with pytest.raises(risec.CompileError, match="each value of `n`, make it keyword-only"):
+        risec.compile(lambda a, n: a[:n])(floats(3), 2)
+
+
+def test_a_loop_without_end_is_not_unrolled_for_ever(monkeypatch: pytest.MonkeyPatch) -> None:
+    def first_positive(a: Any) -> Any:
+        for i in itertools.cycle(range(3)):
+            if a[i] > 0:
+                break
+        return i
+
+    monkeypatch.setattr(iteration, "_MAX_OPERATIONS", 50)
+    with pytest.raises(risec.CompileError, match="unrolls to over 50 operations"):
+        risec.compile(first_positive)(floats(3))
 
 
 def test_a_function_without_source_can_still_use_arrays() -> None:

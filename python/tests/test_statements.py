@@ -1,6 +1,7 @@
 """Loops, branches and writes mean what they do in Python."""
 
 import functools
+import itertools
 from typing import Any
 
 import numpy as np
@@ -266,6 +267,112 @@ def kernels(a: Any) -> Any:
 def without_dimensions(total: Any, x: Any) -> None:
     total += x
     x += 1
+
+
+@case(np.array(3.0), floats(5, dtype=float))
+def without_dimensions_in_a_loop(total: Any, v: Any) -> None:
+    for x in v:
+        total += x
+
+
+@case(floats(4, 6))
+def copies_of_strided_views(a: Any) -> Any:
+    column, packed = a[:, 0].ravel(), np.ascontiguousarray(a.T)
+    column[0] = packed[1, 1] = 7
+    a.reshape(8, 3).ravel()[5] = 8
+    np.einsum("ii->i", a[:, 2:])[:] = 9
+    return column, packed
+
+
+@case(floats(6, 4), np.array([4, -1, 4, 0]))
+def scatters(a: Any, at: Any) -> None:
+    a[at] += 1
+    a[at[1:], [0, 1, 2]] = a[0, :3]
+    a.T[1:, at[:2]] = 0
+
+
+@case(integers(9, low=100, high=200, dtype=np.uint8), 300)
+def wide_start(a: Any, least: Any) -> Any:
+    huge = 10**9
+    for x in a:
+        if x < least:  # noqa: PLR1730
+            least = x
+        huge = min(huge, x)
+    return int(least), int(huge)
+
+
+@case(np.ones(200, bool), -3)
+def sieve(is_prime: Any, step: int) -> Any:
+    for i in range(2, 200):
+        if is_prime[i]:
+            for j in range(i * i, 200, i):
+                is_prime[j] = False
+    return sum(k for k in range(9, -9, step))
+
+
+@case(40, floats(3))
+def assignment_in_a_condition(n: int, v: Any) -> Any:
+    k, pending = 5, [0, 1, 1]
+    while (k := k - 1) > 0:
+        v[0] += k
+    while (n := n // 3) > 0:
+        v[1] += n
+    while pending.pop():
+        v[2] += 1
+    return k, n
+
+
+@case(floats(9), integers(20, low=0, high=9))
+def indexing_a_result_by_data(v: Any, at: Any) -> Any:
+    squares, total = v * v, np.float32(0)
+    for k in at:
+        total += squares[k]
+    return total
+
+
+def halved(x: Any, limit: float) -> Any:
+    for steps in range(99):
+        if abs(x).max() < limit:
+            return x, steps
+        x /= 2
+    return x, -1
+
+
+@case(floats(5))
+def returning_an_array_early(v: Any) -> Any:
+    same, steps = halved(v, 0.1)
+    same[0] = 7
+    own = v.copy()
+    while own[1] < 99:
+        if own[2] > 50:
+            return -own, steps
+        own += 1
+        if own[3] > 30:
+            return own, steps
+        own[4] = 0
+    return own, 0
+
+
+WEIGHTS = floats(3000, dtype=float)
+
+
+def push(items: list[int]) -> None:
+    items.append(1)
+
+
+@case(floats(70, 9, dtype=float))
+def iterables(a: Any) -> Any:
+    total, counts, source = 0.0, [], iter((1, 2, 4))
+    for weight in WEIGHTS:
+        total += weight * a[0, 0]
+    for i, j in itertools.product(range(70), range(1, 9, 2)):
+        a[i, j] += i - j
+    for i in range(3):
+        a[i] *= next(source)
+    for i in range(5):
+        push(counts)
+        a[i, 0] = 0
+    return total, len(counts)
 
 
 @pytest.mark.parametrize(("function", "arguments"), CASES, ids=[function.__name__ for function, _ in CASES])

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from .graph import Buffer, Cost, DType, NeedsConstant, Node, Refusal
+from .graph import Buffer, Cost, DType, Node, Refusal, UnknownNumber
 from .index import Index, Indices, Shape
-from .values import I64, constant
+from .values import I64, Bounds, constant, fits
 
 Locate = Callable[[Indices], Indices]
 
@@ -28,17 +28,18 @@ class Array:
     is_writable: bool = True
     is_weak: bool = False
     """Whether it is a Python number, which takes the type of the array that it meets."""
-    is_list: bool = False
-    """Whether it is a comprehension, for which `+` and `*` would not mean arithmetic."""
+    bounds: Bounds = None
+    list_depth: int = 0
+    """How many of its axes are those of comprehensions, for which `+` and `*` would not mean arithmetic."""
     index: Index | None = None
     """The value, if it is a Python integer that follows from loop variables."""
     facts: tuple[tuple[Index, ...], tuple[Index, ...]] = ((), ())
     """What is not negative where the value is false, and where it is true."""
 
     @staticmethod
-    def of(node: Node, is_weak: bool = False) -> Array:
+    def of(node: Node, is_weak: bool = False, bounds: Bounds = None) -> Array:
         """A new array, or a scalar, which cannot be written."""
-        return Array(Buffer(node), node.shape, is_writable=bool(node.shape), is_weak=is_weak)
+        return Array(Buffer(node), node.shape, is_writable=bool(node.shape), is_weak=is_weak, bounds=bounds)
 
     @property
     def dtype(self) -> DType:
@@ -51,6 +52,10 @@ class Array:
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    def may_wrap(self, dtype: DType) -> bool:
+        """Whether it is a Python integer that may lie outside this type."""
+        return self.is_weak and self.dtype.kind in "iu" and not fits(self.bounds, dtype)
 
     def node(self) -> Node:
         """Its contents at this moment."""
@@ -74,9 +79,10 @@ class Array:
         return (operator.getitem(self, position) for position in range(len(self)))  # type: ignore[call-overload]
 
     def _unknown(self, *_: Any, **__: Any) -> Any:
-        raise NeedsConstant("this value is needed at compile time, but is known only when the kernel runs")
+        raise UnknownNumber("this value is needed at compile time, but is known only when the kernel runs")
 
-    __bool__ = __index__ = __int__ = __float__ = __array__ = tolist = _unknown
+    # A set or a dictionary would otherwise look for this object, and not for its value.
+    __hash__ = __bool__ = __index__ = __int__ = __float__ = __array__ = tolist = _unknown
 
     def __repr__(self) -> str:
         return f"<traced {self.dtype} of shape {self.shape}>"
@@ -88,17 +94,20 @@ def as_array(value: Any) -> Array:
     if isinstance(value, list | tuple) and is_traced(value):
         stacked: Any = np.stack([as_array(part) for part in value])  # type: ignore[type-var, misc, unused-ignore]
         return as_array(stacked)
+    if type(value) is int and not -(2**63) <= value < 2**64:
+        raise Refusal(f"{value} does not fit in 64 bits")
     array = np.asarray(value)
     if array.dtype.kind not in "biuf":
         raise Refusal(f"expected a real number or an array, found {type(value).__name__}")
-    return Array.of(constant(array), is_weak=type(value) in (bool, int, float))
+    bounds = (value, value) if type(value) is int else None
+    return Array.of(constant(array), type(value) in (bool, int, float), bounds)
 
 
 def from_index(index: Index) -> Array | int:
     if not index.terms:
         return index.constant
     array = Array.of(Node((), I64, "index", lambda site, _: site.index(index), Cost.FREE), is_weak=True)
-    array.index = index
+    array.index, array.bounds = index, (index.low, index.high)
     return array
 
 

@@ -5,26 +5,22 @@ from __future__ import annotations
 import ast
 import functools
 import inspect
-import sys
+import math
 from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from types import BuiltinMethodType, FunctionType, MethodType
+from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 
-from . import expressions, statements
+from . import effects, expressions, returning, statements
 from .array import is_traced
-from .frame import Frame, check_may_change
-from .graph import Refusal
+from .frame import Frame
+from .graph import NeedsConstant, Refusal, current
 from .iteration import ITERATORS
 from .library import CREATORS, FUNCTIONS
-from .source import Definition, Source, find
-
-MACRO_MARK = "__risec_macro__"
-_LIBRARIES = {"numpy", "risec", *sys.stdlib_module_names} - {"__main__"}
-_QUERIES = {"copy", "count", "index", "get", "items", "keys", "values"}
+from .source import Definition, Source, find, is_interpreted
 
 
 @dataclass
@@ -81,7 +77,7 @@ class Closure:
                 return expressions.evaluate(frame, self.definition.body)
             statements.execute_all(frame, [*self.definition.body, ast.Return(None)])
             with frame.at(self.definition):
-                return frame.lookup("$result")
+                return returning.result(frame)
         except Refusal as refusal:
             refusal.is_placed = False
             raise
@@ -90,23 +86,27 @@ class Closure:
 def call(function: Callable[..., Any], arguments: list[Any], keywords: dict[str, Any]) -> Any:
     if isinstance(function, functools.partial):
         return call(function.func, [*function.args, *arguments], function.keywords | keywords)
-    if isinstance(function, MethodType) and _is_interpreted(function.__func__):
+    if isinstance(function, MethodType) and is_interpreted(function.__func__):
         return call(function.__func__, [function.__self__, *arguments], keywords)
     if function is print:
         raise Refusal("a kernel cannot print")
-    if isinstance(function, BuiltinMethodType) and isinstance(function.__self__, list | dict | set):
-        if function.__name__ not in _QUERIES:
-            check_may_change(function.__self__)
-    elif type(function).__hash__ is not None:
-        takes_traced = is_traced(arguments) or is_traced(keywords)
-        replacement = ITERATORS.get(function) or (FUNCTIONS if takes_traced else CREATORS).get(function)
-        if isinstance(function, np.ufunc) and takes_traced:
-            arguments = [
-                CREATORS[np.array](each) if isinstance(each, list | tuple) else each for each in arguments
-            ]
-        elif not replacement and (takes_traced or any(isinstance(each, Closure) for each in arguments)):
-            replacement = interpreted(function)
-        function = replacement or function
+    takes_traced = is_traced(arguments) or is_traced(keywords)
+    if type(function).__hash__ is not None and (
+        replacement := ITERATORS.get(function) or (FUNCTIONS if takes_traced else CREATORS).get(function)
+    ):
+        return replacement(*arguments, **keywords)
+    if isinstance(function, np.ufunc) and takes_traced:
+        arguments = [
+            CREATORS[np.array](each) if isinstance(each, list | tuple) else each for each in arguments
+        ]
+    if takes_traced and getattr(function, "__module__", None) == "math" and function is not math.prod:
+        raise NeedsConstant(f"`math.{function.__name__}` is not supported")
+    # A body that is traced must see what a helper does to a container.
+    opaque = (Closure, *effects.CONTAINERS) if current().block.parent else (Closure,)
+    if takes_traced or any(isinstance(each, opaque) for each in arguments):
+        function = interpreted(function)
+    if not isinstance(function, Closure):
+        effects.check(function, arguments)
     return function(*arguments, **keywords)
 
 
@@ -116,16 +116,7 @@ def interpreted(
     """The function, in a form that can branch and loop on traced values if its source allows."""
     closure = (
         Closure.of(function, constants)
-        if isinstance(function, FunctionType) and _is_interpreted(function)
+        if isinstance(function, FunctionType) and is_interpreted(function)
         else None
     )
     return closure or function
-
-
-def _is_interpreted(function: Any) -> bool:
-    module = getattr(function, "__globals__", {}).get("__name__", "")
-    return (
-        isinstance(function, FunctionType)
-        and module.partition(".")[0] not in _LIBRARIES
-        and not hasattr(function, MACRO_MARK)
-    )

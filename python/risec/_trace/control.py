@@ -55,7 +55,8 @@ class State:
         """Gives each part a new name, for the caller to bind."""
         slots = {key: (key[0].strip("$"), leaf) for key, (leaf, _) in self.slots({}).items()}
         nodes = [Node(leaf.shape, leaf.dtype, label) for label, leaf in slots.values()]
-        arrays = {key: Array.of(node, slots[key][1].is_weak) for key, node in zip(slots, nodes, strict=True)}
+        each = zip(slots.items(), nodes, strict=True)
+        arrays = {key: Array.of(node, leaf.is_weak, leaf.bounds) for (key, (_, leaf)), node in each}
         self.sharing.link(arrays)
         remaining = iter(arrays.values())
         variables.update({name: rebuild(form, remaining) for name, form in self.forms.items()})
@@ -170,8 +171,9 @@ def loop(
     """Traces `step` until it is known what it changes, and at which types."""
     trace, before, state = current(), dict(variables), State()
     for name in assigned:
-        form = form_of(name, before.get(name, UNSET))
-        if isinstance(form, Leaf) and not form.shape:
+        form = form_of(name, value := before.get(name, UNSET))
+        # `+=` leaves the name of an array without dimensions as it is.
+        if isinstance(form, Leaf) and not form.shape and not (isinstance(value, Array) and value.is_writable):
             state.forms[name] = form
     for _ in range(_MAX_PASSES):
         known = state.summary()

@@ -2,14 +2,14 @@
 
 import math
 import operator
-from collections.abc import Sequence
-from string import Formatter
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .array import Array, as_array, as_index, broadcast_indices, from_index
-from .graph import Cost, DType, Node, Refusal, current
+from .graph import Cost, DType, NeedsConstant, Node, Refusal, current
 from .index import Index, Indices
 from .printer import Site, Text, call
 from .values import BOOL, F64, I64, literal, type_name
@@ -32,9 +32,9 @@ _SPELLINGS: dict[str, dict[str, str]] = {
     "divide": {"f": "({} / {})"},
     "floor_divide": {"u": "({} / {})", "i": "floorDiv({}, {})", "f": "floatFloorDiv({}, {})"},
     "remainder": {"iu": "intMod({}, {})", "f": "floorMod({}, {})"},
-    "power": {"f": "pow({}, {})"},
-    "maximum": {"b": "({} || {})", "iuf": "max({}, {})"},
-    "minimum": {"b": "({} && {})", "iuf": "min({}, {})"},
+    "power": {"iu": "intPow({}, {})", "f": "pow({}, {})"},
+    "maximum": {"b": "({} || {})", "iu": "max({}, {})", "f": "maximum({}, {})"},
+    "minimum": {"b": "({} && {})", "iu": "min({}, {})", "f": "minimum({}, {})"},
     "negative": {"iuf": "neg({})"},
     "positive": {"iuf": "{}"},
     "absolute": {"bu": "{}", "if": "abs({})"},
@@ -47,8 +47,8 @@ _SPELLINGS: dict[str, dict[str, str]] = {
     "trunc": {"biu": "{}", "f": "trunc({})"},
     "rint": {"f": "round({})"},
     "exp2": {"f": "pow(2.0, {})"},
-    "log2": {"f": f"(log({{}}) * {1 / math.log(2)})"},
-    "log10": {"f": f"(log({{}}) * {1 / math.log(10)})"},
+    "log2": {"f": f"logTo({{}}, 2.0, {1 / math.log(2)})"},
+    "log10": {"f": f"logTo({{}}, 10.0, {1 / math.log(10)})"},
     "tan": {"f": "tan({})"},
     "isnan": {"biuf": "isNan({})"},
     "isinf": {"f": "(abs({}) == inf)"},
@@ -70,12 +70,20 @@ _SPELLINGS: dict[str, dict[str, str]] = {
     },
 }
 
-# Where RISE has no such operation, or treats signs and long shifts in another way.
+# Where RISE has no such operation, or treats signs, NaN and long shifts in another way.
 _DEFINITIONS = {
     "floorDiv": "(a, b) = if b != 0 && a % b != 0 && (a < 0) != (b < 0) then a / b - 1 else a / b",
     "floatFloorDiv": "(a, b) = let r = a % b in if b == 0 then a / b else round((a - r) / b) - (if r != 0 && (r < 0) != (b < 0) then 1 else 0)",
     "floorMod": "(a, b) = let r = a % b in if r != 0 && (r < 0) != (b < 0) then r + b else r",
     "intMod": "(a, b) = let r = a % b in if b == 0 then 0 else if r != 0 && (r < 0) != (b < 0) then r + b else r",
+    "intPow": "(x, n) = fst(while(fun((r, (b, e)) => e > 0), fun((r, (b, e)) => (if bitAnd(e, 1) == 1 then r * b else r, b * b, shr(e, 1))), (1, x, n)))",
+    # Exact at the powers of the base, where `floor` or `int` would turn a rounding error into a whole unit.
+    "logTo": "(x, base, factor) = let y = log(x) * factor in if abs(y - round(y)) < 0.0001 && pow(base, round(y)) == x then round(y) else y",
+    "maximum": "(a, b) = if a > b || a != a then a else b",
+    "minimum": "(a, b) = if a < b || a != a then a else b",
+    # A divisor that depends on the dividend is not replaced by its reciprocal, under which 49 / 49 is below 1.
+    # The test is for the bits of one NaN, which LLVM cannot rule out even where the dividend was an integer.
+    "exactDiv": "(t: DataType, nanBits, a, b) = a / (if bitcast(t, abs(a)) == nanBits then a else b)",
     "sign": "(x) = if x > 0 then 1 else if x < 0 then 0 - 1 else x",
     "square": "(x) = x * x",
     "trunc": "(x) = if x < 0 then neg(floor(neg(x))) else floor(x)",
@@ -85,7 +93,9 @@ _DEFINITIONS = {
     "shiftLeft": "(x, n, bits) = if n < 0 || n >= bits then 0 else shl(x, n)",
     "shiftRight": "(x, n, bits) = if n < 0 || n >= bits then shr(shr(x, bits - 1), 1) else shr(x, n)",
 }
+_STEPS = {"ceil", "equal", "floor", "floor_divide", "not_equal", "remainder", "rint", "trunc"}
 _MAX_MULTIPLIED_POWER = 64
+_MAX_INDEX = 2**62
 
 
 def apply(function: np.ufunc, operands: Sequence[Any], is_operator: bool = False) -> Any:
@@ -97,37 +107,65 @@ def apply(function: np.ufunc, operands: Sequence[Any], is_operator: bool = False
     is_weak = is_operator and all(array.is_weak for array in arrays)
     indices = [index for operand in operands if (index := as_index(operand)) is not None]
     are_indices = is_weak and len(indices) == len(operands)
-    if are_indices and (index := _index_arithmetic(name, *indices)) is not None:
+    index = _index_arithmetic(name, *indices) if are_indices else None
+    if index is not None and max(-index.low, index.high) < _MAX_INDEX:
         return from_index(index)
+    if name in _COMPARISONS and (answer := _compared_with_unsigned(function, arrays)) is not None:
+        return answer
     *types, result = _resolve(function, arrays, is_weak)
     if name == "power" and (power := _constant_power(arrays[0], operands[1], result)) is not None:
         power.is_weak = is_weak
         return power
-    if name in _COMPARISONS and types[0] != types[1]:
-        raise Refusal(f"cannot compare {types[0]} with {types[1]}: convert one of them")
+    if name == "power" and is_weak and result.kind != "f" and not _is_nonnegative(arrays[1]):
+        raise NeedsConstant(
+            "the type of this power depends on the exponent's sign: make the base a float or an np.int64"
+        )
     template = next((text for kinds, text in _SPELLINGS[name].items() if types[0].kind in kinds), None)
     if template is None:
         raise Refusal(f"`{name}` of {types[0]} is not supported")
     if (helper := template.partition("(")[0]) in _DEFINITIONS:
-        current().definitions[helper] = f"def {helper}{_DEFINITIONS[helper]}"
-    node = combine(template.replace("BITS", str(8 * result.itemsize)), arrays, types, result, name)
+        defined(helper)
+    current().has_steps |= name in _STEPS and types[0].kind == "f"
+    template = template.replace("BITS", str(8 * result.itemsize))
+    node = combine(partial(_quotient, result) if name == "divide" else template, arrays, types, result, name)
     array = Array.of(node, is_weak)
     if are_indices and name in _COMPARISONS:
         node.cost, array.facts = Cost.FREE, _facts(name, indices[1] - indices[0])
     return array
 
 
+def defined(name: str) -> str:
+    """Adds one of the definitions to the program."""
+    laws = "associative commutative " if name in ("maximum", "minimum") else ""
+    current().definitions[name] = f"{laws}def {name}{_DEFINITIONS[name]}"
+    return name
+
+
+def _quotient(dtype: DType) -> str:
+    if not current().has_steps:
+        return _SPELLINGS["divide"]["f"]
+    bits = np.dtype(f"i{dtype.itemsize}")
+    return f"{defined('exactDiv')}({type_name(bits)}, {literal(np.iinfo(bits).max, bits)}, {{}}, {{}})"
+
+
 def combine(
-    template: str, arrays: Sequence[Array], types: Sequence[DType], result: DType, label: str
+    template: str | Callable[[], str],
+    arrays: Sequence[Array],
+    types: Sequence[DType],
+    result: DType,
+    label: str,
 ) -> Node:
-    """Broadcasts the operands, converts each to its type, and puts their elements into the template."""
+    """Broadcasts the operands, converts each to its type, and puts their elements into the template.
+
+    A template that is a function is chosen once the whole kernel has been traced.
+    """
     shape = np.broadcast_shapes(*(array.shape for array in arrays))
     operands = [converted(array, dtype) for array, dtype in zip(arrays, types, strict=True)]
-    pieces = [piece for piece, *_ in Formatter().parse(template)]
 
     def element(site: Site, indices: Indices) -> Text:
+        pieces = (template if isinstance(template, str) else template()).split("{}")
         reads = [site.read(operand, broadcast_indices(indices, operand.shape)) for operand in operands]
-        return list(zip(pieces, [*reads, ""], strict=False))
+        return list(zip(pieces, [*reads, ""], strict=True))
 
     return Node(shape, result, label, element)
 
@@ -140,13 +178,14 @@ def converted(array: Array, dtype: DType) -> Node:
         # A Python integer that does not fit is an error, as in NumPy.
         text = literal(node.constant.item() if array.is_weak else node.constant.astype(dtype), dtype)
         return Node((), dtype, "constant", lambda site, _: text, Cost.FREE)
+    current().has_steps |= node.dtype.kind == "f" and dtype.kind in "iu"
     name, cost = type_name(dtype), Cost.FREE if node.cost is Cost.FREE else Cost.VIEW
     return Node(node.shape, dtype, node.label, lambda site, at: call("cast", name, site.read(node, at)), cost)
 
 
 def astype(value: Any, dtype: Any, copy: bool = True) -> Array:
     array = as_array(value)
-    if not copy and array.dtype == np.dtype(dtype) and not (array.is_weak or array.is_list):
+    if not copy and array.dtype == np.dtype(dtype) and not (array.is_weak or array.list_depth):
         return array
     return Array.of(converted(array, np.dtype(dtype)))
 
@@ -163,6 +202,11 @@ def where(condition: Any, x: Any, y: Any) -> Array:
 
 def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     for function, bound in [(np.maximum, a_min), (np.maximum, min), (np.minimum, a_max), (np.minimum, max)]:
+        if bound is not None and as_array(bound).may_wrap(dtype := as_array(a).dtype):
+            # NumPy ignores a bound that no element can pass.
+            limits = np.iinfo(dtype)
+            inward, limit = (np.maximum, limits.min) if function is np.maximum else (np.minimum, limits.max)
+            bound = apply(inward, [bound, limit], is_operator=True) if limit < _MAX_INDEX else bound
         a = a if bound is None else apply(function, [a, bound])
     return a
 
@@ -182,6 +226,8 @@ def _resolve(function: np.ufunc, arrays: Sequence[Array], is_weak: bool) -> Sequ
     name = function.__name__
     if name.startswith("logical_"):
         return [BOOL] * (len(arrays) + 1)
+    if is_weak and name != "divide" and {array.dtype.kind for array in arrays} == {"i", "u"}:
+        raise Refusal("a Python integer has 64 bits with its sign here: use np.uint64")
     if is_weak and not name.startswith("bitwise_"):
         # Python counts with its booleans.
         types: list[Any] = [I64 if array.dtype == BOOL else array.dtype for array in arrays]
@@ -189,17 +235,32 @@ def _resolve(function: np.ufunc, arrays: Sequence[Array], is_weak: bool) -> Sequ
         types = [array.dtype for array in arrays]
     else:
         types = [
-            {I64: int, F64: float}.get(array.dtype, BOOL) if array.is_weak else array.dtype
+            {"i": int, "u": int, "f": float}.get(array.dtype.kind, BOOL) if array.is_weak else array.dtype
             for array in arrays
         ]
     resolved = function.resolve_dtypes((*types, None))
-    if name in _COMPARISONS and resolved[0].kind in "iu" and resolved[0].itemsize < I64.itemsize:
-        # A Python integer may lie outside the array's type, and must not wrap into it.
-        limits = np.iinfo(resolved[0])
-        for known in (array.node().constant for array in arrays if array.is_weak):
-            if known is None or not limits.min <= known.item() <= limits.max:
-                return [I64, I64, BOOL]
+    # A Python integer may lie outside the array's type, and must not wrap into it.
+    if name in _COMPARISONS and any(array.may_wrap(resolved[0]) for array in arrays):
+        return [I64, I64, BOOL]
     return resolved
+
+
+def _compared_with_unsigned(function: np.ufunc, arrays: Sequence[Array]) -> Array | None:
+    """A comparison of a signed integer with an unsigned one of 64 bits, which have no common type."""
+    signed = next((array for array in arrays if array.dtype.kind == "i"), None)
+    if signed is None or not any(array.dtype == np.uint64 for array in arrays):
+        return None
+    if signed.is_weak and not signed.may_wrap(np.dtype(np.uint64)):
+        return None
+    if_negative = function(*(-1 if array is signed else 0 for array in arrays))
+    widened = [astype(astype(array, array.dtype), np.uint64) for array in arrays]
+    return where(apply(np.less, [signed, 0]), if_negative, apply(function, widened))
+
+
+def _is_nonnegative(number: Array) -> bool:
+    if number.index is not None:
+        return number.index.is_nonnegative(current().block.facts)
+    return number.dtype == BOOL or (number.bounds is not None and number.bounds[0] >= 0)
 
 
 def _constant_power(base: Array, exponent: Any, dtype: DType) -> Array | None:

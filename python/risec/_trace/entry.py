@@ -13,7 +13,7 @@ from .._native import CompileError, Program
 from . import calls, indexing, source
 from .array import Array, as_array
 from .elementwise import converted
-from .graph import TRACE, DType, Node, Poison, Refusal, Statement, Trace, current
+from .graph import TRACE, DType, Node, Poison, Refusal, Statement, Trace, UnknownNumber, current
 from .index import Index, Indices, Shape
 from .printer import Printer, Scope, Site, Text, call, flatten, tupled
 from .values import DTYPES, type_name
@@ -88,12 +88,16 @@ def translate(
         )
         return "\n".join([*trace.definitions.values(), f"def {name}'0({head}) =\n{flatten(body)}\n"])
     except Exception as error:  # noqa: BLE001
-        raise _explained(error, function) from (error.__cause__ if isinstance(error, Refusal) else error)
+        raise _explained(error, function, parameters) from (
+            error.__cause__ if isinstance(error, Refusal) else error
+        )
     finally:
         TRACE.reset(token)
 
 
-def _explained(error: Exception, function: Callable[..., Any]) -> CompileError:
+def _explained(
+    error: Exception, function: Callable[..., Any], parameters: Sequence[Parameter]
+) -> CompileError:
     places = list(error.places) if isinstance(error, Refusal) else []
     message = str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
     if isinstance(error, RecursionError):
@@ -109,9 +113,13 @@ def _explained(error: Exception, function: Callable[..., Any]) -> CompileError:
         places = [source.Place(code.co_filename, line, "", 0, 0)]
         if not source.text_of(function):  # type: ignore[arg-type]
             message += ". Python has no source for this function, so it cannot branch or loop on data"
-    explained = CompileError(
-        "\n".join([message, *map(str, places[:1]), *(f"called from\n{each}" for each in places[1:])])
-    )
+    lines = [message, *map(str, places[:1]), *(f"called from\n{each}" for each in places[1:])]
+    integers = [f"`{each.name}`" for each in parameters if not each.is_array and each.dtype.kind in "iu"]
+    if isinstance(error, UnknownNumber) and integers:
+        lines.append(
+            f"to compile for each value of {' or '.join(integers)}, make it keyword-only under @risec.template"
+        )
+    explained = CompileError("\n".join(lines))
     if places:
         explained.filename, explained.lineno = places[0].filename, places[0].line
     return explained

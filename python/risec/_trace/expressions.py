@@ -16,7 +16,8 @@ from .array import Array, as_array, is_traced
 from .elementwise import apply, truth
 from .frame import Frame, made_here
 from .graph import NeedsConstant, Refusal
-from .iteration import MAX_UNROLLED, Counted, counted, mapped
+from .iteration import MAX_UNROLLED, Counted, counted, mapped, unrolled
+from .reductions import any_
 
 BINARY: dict[type[ast.AST], str] = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod",
@@ -77,6 +78,8 @@ def evaluate(frame: Frame, node: ast.expr) -> Any:
                     lambda: evaluate(frame, body),
                     lambda: evaluate(frame, orelse),
                 )
+            case ast.NamedExpr() if frame.is_comprehension:
+                raise Refusal("`:=` is not supported in a comprehension")
             case ast.NamedExpr(target=target, value=value):
                 frame.bind(target.id, result := evaluate(frame, value))
                 return result
@@ -92,7 +95,9 @@ def evaluate(frame: Frame, node: ast.expr) -> Any:
                 return "".join(_items(frame, parts))
             case ast.FormattedValue(value=value, conversion=conversion, format_spec=spec):
                 convert = {ord("r"): repr, ord("s"): str, ord("a"): ascii}.get(conversion, lambda same: same)
-                return format(convert(evaluate(frame, value)), evaluate(frame, spec) if spec else "")
+                if is_traced(shown := evaluate(frame, value)):
+                    raise NeedsConstant("a value that is known only when the kernel runs has no text")
+                return format(convert(shown), evaluate(frame, spec) if spec else "")
         raise Refusal(f"this kind of expression ({type(node).__name__}) is not supported")
 
 
@@ -101,8 +106,27 @@ def subscript(owner: Any, key: Any) -> Any:
         isinstance(owner, list | tuple) and isinstance(key, Array) and key.index is None
     )
     has_traced = is_traced(key) or (isinstance(key, slice) and is_traced([key.start, key.stop]))
-    indexed: Any = as_array(owner) if is_table and has_traced else owner
+    indexed: Any = _table(owner) if is_table and has_traced else owner
     return indexed[key]
+
+
+def _table(items: Any) -> Array:
+    """A copy that data can index. A write to it would be lost, and one to an item would not show in it."""
+    table = as_array(items)
+    table.is_writable = False
+    if not isinstance(items, np.ndarray):
+        table.is_weak = all(type(item) in (bool, int, float) for item in items)
+        for item in (item for item in items if isinstance(item, Array) and item.shape):
+            table.buffer.may_be_any(item.buffer)
+    return table
+
+
+def _contains(items: Any, value: Any) -> Any:
+    if not isinstance(items, Array) and not isinstance(value, Array):
+        return value in items
+    if as_array(value).shape:
+        raise Refusal("`in` looks only for a scalar")
+    return truth(any_(apply(np.equal, [items if isinstance(items, Array) else list(items), value])))
 
 
 def negated(value: Any) -> Any:
@@ -168,9 +192,12 @@ def _compare(frame: Frame, left: Any, ops: Sequence[ast.cmpop], others: Sequence
     right = evaluate(frame, others[0])
     match ops[0]:
         case ast.Is() | ast.IsNot():
+            if {type(left), type(right)} == {Array, bool}:
+                raise Refusal("`is` cannot test a value that is known only when the kernel runs: use `==`")
             result: Any = (left is right) == isinstance(ops[0], ast.Is)
         case ast.In() | ast.NotIn():
-            result = (left in right) == isinstance(ops[0], ast.In)
+            result = _contains(right, left)
+            result = result if isinstance(ops[0], ast.In) else negated(result)
         case op:
             result = getattr(operator, BINARY[type(op)])(left, right)
     return (
@@ -248,7 +275,7 @@ def _listed(
     if not clauses:
         return [evaluate(frame, item)]
     items = []
-    for value in evaluate(frame, clauses[0].iter) if values is None else values:
+    for value in unrolled(evaluate(frame, clauses[0].iter) if values is None else values):
         statements.assign(frame, clauses[0].target, value)
         if all(evaluate(frame, condition) for condition in clauses[0].ifs):
             items += _listed(frame, item, clauses[1:])

@@ -9,8 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from .array import Array
-from .graph import NeedsConstant, Node, Poison, Refusal, current
+from .graph import Block, NeedsConstant, Node, Poison, Refusal, current
 from .source import Source
 
 
@@ -19,6 +21,11 @@ class Frame:
     source: Source
     outer: Frame | Mapping[str, Any]
     variables: dict[str, Any] = field(default_factory=dict)
+    is_comprehension: bool = False
+    block: Block = field(default_factory=lambda: current().block)
+    """Where it was entered."""
+    returned: list[Any] = field(default_factory=list)
+    """The values of the `return`s that are decided at run time."""
 
     def lookup(self, name: str) -> Any:
         if name in self.variables:
@@ -42,7 +49,7 @@ class Frame:
             node.label, node.is_named = name, True
 
     def inner(self) -> Frame:
-        return Frame(self.source, self)
+        return Frame(self.source, self, is_comprehension=True)
 
     @contextmanager
     def at(self, node: ast.AST) -> Iterator[None]:
@@ -65,6 +72,14 @@ def made_here(container: Any) -> Any:
     """Notes that the current block may change a Python container."""
     current().block.containers.append(container)
     return container
+
+
+def check_writable(owner: Any) -> None:
+    if isinstance(owner, np.ndarray):
+        raise Refusal(
+            "this array is a constant: pass it as an argument, or copy it with np.array, to write it"
+        )
+    check_may_change(owner)
 
 
 def check_may_change(container: Any) -> None:

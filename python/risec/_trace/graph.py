@@ -35,6 +35,10 @@ class NeedsConstant(Refusal):
     """A value is needed at compile time. Unrolling a loop around this place may provide it."""
 
 
+class UnknownNumber(NeedsConstant):
+    """What is needed is a number, which may be an argument."""
+
+
 @dataclass(frozen=True)
 class Poison:
     """Stands for a value that cannot be told. Only reading it is an error."""
@@ -160,6 +164,11 @@ class Buffer:
         self.aliases.add(other)
         other.aliases.add(self)
 
+    def may_be_any(self, other: Buffer) -> None:
+        """It may be `other`, or whatever that may be."""
+        for each in [other, *other.aliases]:
+            self.may_be(each)
+
 
 class Trace:
     def __init__(self) -> None:
@@ -169,6 +178,8 @@ class Trace:
         """Changes when an array may be overwritten. A read that moved past that would force a copy."""
         self.definitions: dict[str, str] = {}
         """RISE source that goes before the entry, by the name that it defines."""
+        self.has_steps = False
+        """Whether a float is made whole or tested for equality, which turns a rounding error into a large one."""
 
     def variable(self, label: str, extent: int) -> tuple[str, Index]:
         """A new loop variable, and its value."""

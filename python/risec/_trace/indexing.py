@@ -2,16 +2,20 @@
 
 import math
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from .array import Array, as_array, as_index, broadcast_indices
 from .elementwise import converted, where
-from .graph import Cost, NeedsConstant, Node, Refusal, current, whole
+from .graph import Cost, Node, Refusal, UnknownNumber, current, whole
 from .index import Index, Indices, Shape
 from .printer import Site, Text, call, separated
 from .values import BOOL, I64
+
+Pick = Callable[[Site, Indices], tuple[Text, Indices]]
+"""From a position among selected elements to the `let`s that find its place, and that place."""
 
 
 def get(array: Array, key: Any) -> Any:
@@ -19,8 +23,8 @@ def get(array: Array, key: Any) -> Any:
     if any(map(_is_array, keys)):
         return _gather(array, keys)
     view = _view(array, keys)
-    if view.shape or key is Ellipsis:
-        view.is_list = array.is_list
+    if view.shape or any(each is Ellipsis for each in (key if isinstance(key, tuple) else [key])):
+        view.list_depth = sum(isinstance(each, slice) for each in keys[: array.list_depth])
         return view
     known, at = array.buffer.read().constant, view.locate(()) if view.locate else ()
     if known is not None and not any(index.terms for index in at):
@@ -35,20 +39,16 @@ def put(array: Array, key: Any, value: Any) -> None:
             raise Refusal("only a scalar can be assigned through a mask: use np.where")
         return assign(array, where(key, value, array))
     keys = _expanded(array, key)
-    if any(map(_is_array, keys)):
-        raise Refusal("cannot assign through an array of indices: write a loop")
-    return assign(_view(array, keys), value)
+    if not any(map(_is_array, keys)):
+        return assign(_view(array, keys), value)
+    view, shape, pick = _picked(array, keys)
+    new = _broadcast(converted(_source(view, value, shape), array.dtype), shape)
+    return array.buffer.write(_scattered(view, new, pick))
 
 
 def assign(target: Array, value: Any) -> None:
     """`target[...] = value`"""
-    if not target.is_writable:
-        raise Refusal("this value cannot be written")
-    source, buffer, shape = as_array(value), target.buffer, target.shape
-    while source.ndim > len(shape) and source.shape[0] == 1:
-        source = as_array(get(source, 0))
-    if np.broadcast_shapes(source.shape, shape) != shape:
-        raise Refusal(f"cannot assign a value of shape {source.shape} to a place of shape {shape}")
+    source, buffer, shape = _source(target, value, target.shape), target.buffer, target.shape
     if 0 in shape:
         return
     axes = tuple(current().variable("axis", extent)[1] for extent in shape)
@@ -67,7 +67,7 @@ def assign(target: Array, value: Any) -> None:
     elif 2 * target.size >= math.prod(row_shape) and (strides := _strides(place[fixed:], axes)) is not None:
         row = _patched(buffer.read(), place[:fixed], strides, new)
     else:
-        return buffer.write(_scattered(buffer.read(), target, new))
+        return buffer.write(_scattered(target, new, lambda _, indices: ("", indices)))
     buffer.write(_updated(buffer.read(), place[:fixed], row) if fixed else row)
 
 
@@ -160,40 +160,53 @@ def _slice(key: slice, extent: int) -> tuple[Index, int, int]:
         length, margins = stop - start, (start, stop, -stop + extent)
         if not length.terms and all(margin.is_nonnegative(facts) for margin in margins):
             return start, step, len(range(0, length.constant, step))
-    raise NeedsConstant("the length of this slice changes at run time: write a loop or a sum() over a range")
+    raise UnknownNumber("the length of this slice changes at run time: write a loop or a sum() over a range")
 
 
-def _gather(array: Array, keys: list[Any]) -> Array:
+def _picked(array: Array, keys: list[Any]) -> tuple[Array, Shape, Pick]:
+    """For keys with arrays among them: the view that those index, the shape that they select, and where."""
     at = [at for at, key in enumerate(keys) if key is not None and not isinstance(key, slice)]
     if at != list(range(at[0], at[-1] + 1)):
         raise Refusal("arrays of indices must stand next to each other")
     picks = [as_array(keys[each]).node() for each in at]
     if any(pick.dtype.kind not in "iu" for pick in picks):
         raise Refusal("an array of indices must hold integers")
-    source = _view(array, [slice(None) if each in at else key for each, key in enumerate(keys)]).node()
+    view = _view(array, [slice(None) if each in at else key for each, key in enumerate(keys)])
     first, picked = at[0], np.broadcast_shapes(*(pick.shape for pick in picks))
 
-    def element(site: Site, indices: Indices) -> Text:
+    def place(site: Site, indices: Indices) -> tuple[Text, Indices]:
         own, lets, places = indices[first : first + len(picked)], [], []
-        for pick, extent in zip(picks, source.shape[first:], strict=False):
+        for pick, extent in zip(picks, view.shape[first:], strict=False):
             name, index = current().variable("at", extent)
-            lets.append(
-                [
-                    f"let {name} = ",
-                    _clamped(site.read(pick, broadcast_indices(own, pick.shape)), pick, extent),
-                    " in ",
-                ]
-            )
+            number = site.read(pick, broadcast_indices(own, pick.shape))
+            lets.append([f"let {name} = ", _clamped(number, pick, extent), " in "])
             places.append(index)
-        return [
-            "(",
-            lets,
-            site.read(source, (*indices[:first], *places, *indices[first + len(picked) :])),
-            ")",
-        ]
+        return lets, (*indices[:first], *places, *indices[first + len(picked) :])
 
-    shape = (*source.shape[:first], *picked, *source.shape[first + len(picks) :])
+    return view, (*view.shape[:first], *picked, *view.shape[first + len(picks) :]), place
+
+
+def _gather(array: Array, keys: list[Any]) -> Array:
+    view, shape, pick = _picked(array, keys)
+    source = view.node()
+
+    def element(site: Site, indices: Indices) -> Text:
+        lets, place = pick(site, indices)
+        return ["(", lets, site.read(source, place), ")"]
+
     return Array.of(Node(shape, array.dtype, "gathered", element))
+
+
+def _source(target: Array, value: Any, shape: Shape) -> Array:
+    """Checks that the value can be written to a part of `target` with this shape."""
+    if not target.is_writable:
+        raise Refusal("this value cannot be written: make an array of its own with np.array")
+    source = as_array(value)
+    while source.ndim > len(shape) and source.shape[0] == 1:
+        source = as_array(get(source, 0))
+    if np.broadcast_shapes(source.shape, shape) != shape:
+        raise Refusal(f"cannot assign a value of shape {source.shape} to a place of shape {shape}")
+    return source
 
 
 def _broadcast(node: Node, shape: Shape) -> Node:
@@ -257,14 +270,16 @@ def _updated(old: Node, place: Indices, new: Node) -> Node:
     )
 
 
-def _scattered(old: Node, target: Array, new: Node) -> Node:
+def _scattered(target: Array, new: Node, pick: Pick) -> Node:
     """Folds that write each element. The new ones are all computed first, as they may read the old."""
+    old = target.buffer.read()
 
     def folds(site: Site, array: Text, indices: Indices) -> Text:
-        if len(indices) == target.ndim:
-            place = target.locate(indices) if target.locate else indices
-            return _update(site, array, place, site.apart().read(new, indices))
-        extent, (accumulator, _) = target.shape[len(indices)], current().variable(old.label, 0)
+        if len(indices) == len(new.shape):
+            lets, place = pick(site.apart(), indices)
+            place = target.locate(place) if target.locate else place
+            return [lets, _update(site, array, place, site.apart().read(new, indices))]
+        extent, (accumulator, _) = new.shape[len(indices)], current().variable(old.label, 0)
         name, body = site.loop("i", extent, lambda inner, index: folds(inner, accumulator, (*indices, index)))
         return call("fold", "seq", array, [f"fun({name}: Idx[{extent}], {accumulator} => ", body, ")"])
 

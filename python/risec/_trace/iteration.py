@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .array import Array, as_array, as_index, from_index
-from .graph import Cost, NeedsConstant, current, whole
+from .graph import Cost, NeedsConstant, Refusal, current, whole
 from .index import Index, unravel
 from .indexing import get
 from .printer import Site, Text, call
@@ -22,6 +23,7 @@ MAX_UNROLLED = 64
 """A loop that needs its variable at compile time is unrolled, up to this many iterations."""
 MAX_CONSTANT_STEPS = 1000
 """A loop that needs no data runs at compile time, up to this many iterations."""
+_MAX_OPERATIONS = 20_000
 
 
 @dataclass
@@ -44,13 +46,24 @@ class OpenRange:
 
     start: Any
     stop: Any
-    step: int
+    step: Any
 
     def __iter__(self) -> Iterator[Any]:
         raise NeedsConstant("the length of this range is known only when the kernel runs")
 
 
+def unrolled(values: Iterable[Any]) -> Iterator[Any]:
+    """The values, for a loop that adds code for each. They may have no end."""
+    for value in values:
+        if len(current().block.items) > _MAX_OPERATIONS:
+            raise Refusal(f"this loop unrolls to over {_MAX_OPERATIONS} operations: use a range or a `while`")
+        yield value
+
+
 def counted(values: Any) -> Counted | None:
+    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf" and len(values) > MAX_UNROLLED:
+        values = as_array(values)
+        values.is_writable = False
     if isinstance(values, range):
         return Counted(len(values), lambda count: from_index(count * values.step + values.start))
     if isinstance(values, Array):
@@ -62,11 +75,11 @@ def _range(*bounds: Any) -> Any:
     if not any(isinstance(bound, Array) for bound in bounds):
         return range(*bounds)
     first, last, stride = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
-    step = range(0, 0, stride).step
+    step = stride if isinstance(stride, Array) else range(0, 0, stride).step
     if any(isinstance(bound, Array) and (bound.shape or bound.dtype.kind not in "iu") for bound in bounds):
         raise TypeError("the bounds of a range must be integers")
     start, stop = as_index(first), as_index(last)
-    if start is None or stop is None:
+    if start is None or stop is None or isinstance(step, Array):
         return OpenRange(first, last, step)
     sign, span = (1 if step > 0 else -1), stop - start
     if not span.terms:
@@ -115,12 +128,24 @@ def _ndindex(*extents: Any) -> Counted:
     return Counted(math.prod(shape), lambda count: tuple(map(from_index, unravel(count, shape))))
 
 
+def _product(*sequences: Any, repeat: int = 1) -> Any:
+    parts = [part for part in map(counted, sequences) if part and not part.margins] * repeat
+    if not parts or len(parts) < len(sequences) * repeat:
+        return itertools.product(*sequences, repeat=repeat)
+    shape = tuple(part.extent for part in parts)
+    return Counted(
+        math.prod(shape),
+        lambda count: tuple(part.item(at) for part, at in zip(parts, unravel(count, shape), strict=True)),
+    )
+
+
 ITERATORS: dict[Any, Callable[..., Any]] = {
     range: _range,
     enumerate: _enumerate,
     zip: _zip,
     reversed: _reversed,
     np.ndindex: _ndindex,
+    itertools.product: _product,
 }
 
 
@@ -166,5 +191,8 @@ def mapped(values: Counted, label: str, body: Callable[[Any], Any]) -> Array | N
             lambda site, at: call("join", each(site, lambda inner: summands(inner, at))),
         )
     result = Array.of(items)
-    result.is_list = True
+    # Python's list would hold the items themselves, and this is a copy of them.
+    result.list_depth, result.is_writable = 1 + (1 if isinstance(element, list) else array.list_depth), False
+    if array.shape:
+        result.buffer.may_be_any(array.buffer)
     return result

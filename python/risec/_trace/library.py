@@ -11,7 +11,7 @@ import numpy as np
 
 from . import indexing, ragged, reductions, shapes
 from .array import Array, as_array
-from .elementwise import OPERATORS, apply, astype, clip, combine, truth, where
+from .elementwise import OPERATORS, apply, astype, clip, combine, common_type, truth, where
 from .graph import Cost, Node, Refusal
 from .values import F64, I64, filled
 
@@ -81,7 +81,58 @@ def _python(dtype: Any, value: Any) -> Array:
 def _extreme(function: np.ufunc, *values: Any) -> Any:
     if len(values) == 1 and isinstance(values[0], Array):
         return reductions.extreme(function.__name__[:3], values[0], 0)
-    return reduce(lambda a, b: apply(function, [a, b], is_operator=True), values if values[1:] else values[0])
+    return reduce(partial(_either, function), values if values[1:] else values[0])
+
+
+def _either(function: np.ufunc, *pair: Any) -> Any:
+    """Python's `min` or `max` of two numbers. It gives one of them, so neither may wrap."""
+    arrays = [as_array(each) for each in pair]
+    if any(array.shape for array in arrays):
+        raise Refusal(f"only numbers can be compared here: use np.{function.__name__} for arrays")
+    dtype = common_type(*arrays)
+    if dtype.itemsize < I64.itemsize and any(array.may_wrap(dtype) for array in arrays):
+        return apply(function, [astype(array, I64) for array in arrays])
+    if dtype.kind != "f":
+        return apply(function, pair, is_operator=True)
+    # Unlike NumPy's, it keeps the first where either is NaN.
+    first, second = (astype(array, dtype) for array in arrays)
+    result = where(apply(np.greater if function is np.maximum else np.less, [second, first]), second, first)
+    result.is_weak = all(array.is_weak for array in arrays)
+    return result
+
+
+def _linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Array:
+    dtype = common_type(as_array(start), as_array(stop), as_array(0.0))
+    first, last = (astype(shapes.reshape(each, ()), dtype) for each in (start, stop))
+    counts: Any = _arange(operator.index(num))
+    points = counts.astype(dtype) * (apply(np.subtract, [last, first]) / max(num - endpoint, 1)) + first
+    return where(counts == num - 1, last, points) if endpoint and num > 1 else points
+
+
+def _round(a: Any, decimals: int = 0) -> Any:
+    array: Any = as_array(a)
+    if array.dtype.kind != "f":
+        if decimals < 0:
+            raise Refusal("integers cannot be rounded to tens")
+        return _array(a)
+    scale = 10.0 ** operator.index(decimals)
+    return apply(np.rint, [array * scale]) / scale if decimals else apply(np.rint, [array])
+
+
+def _asked_of_samples(question: Any, *values: Any) -> Any:
+    """Answers a question about types from values of the types that Python would have."""
+
+    def sample(value: Any) -> Any:
+        if not isinstance(value, Array):
+            return value
+        if value.list_depth:
+            return []
+        zero = value.dtype.type(0)
+        if value.shape or value.is_writable:
+            return np.broadcast_to(zero, value.shape)
+        return zero.item() if value.is_weak else zero
+
+    return question(*map(sample, values))
 
 
 def _builtin_sum(values: Any, start: Any = 0) -> Any:
@@ -140,9 +191,9 @@ _METHODS: dict[str, Function] = {
     "swapaxes": shapes.swapaxes,
     "squeeze": shapes.squeeze,
     "repeat": shapes.repeat,
-    "ravel": lambda a: shapes.reshape(a, -1),
+    "ravel": shapes.ravel,
     "clip": clip,
-    "round": lambda a: apply(np.rint, [a]) if as_array(a).dtype.kind == "f" else _array(a),
+    "round": _round,
     "astype": astype,
 }
 
@@ -159,6 +210,8 @@ FUNCTIONS: dict[Any, Function] = {
             "broadcast_to",
             "flip",
             "roll",
+            "tile",
+            "ascontiguousarray",
             "pad",
             "concatenate",
             "stack",
@@ -167,10 +220,15 @@ FUNCTIONS: dict[Any, Function] = {
     np.amax: _METHODS["max"],
     np.amin: _METHODS["min"],
     np.asarray: partial(_array, copy=False),
-    np.ascontiguousarray: partial(_array, copy=False),
     np.shape: lambda a: as_array(a).shape,
     np.ndim: lambda a: as_array(a).ndim,
-    np.size: lambda a: as_array(a).size,
+    np.size: lambda a, axis=None: as_array(a).size if axis is None else as_array(a).shape[axis],
+    np.linspace: _linspace,
+    np.count_nonzero: lambda a, axis=None: reductions.sum_(astype(a, bool), axis),
+    **{
+        question: partial(_asked_of_samples, question)
+        for question in [isinstance, type, hasattr, np.isscalar, np.iterable, np.result_type]
+    },
     np.hstack: shapes.hstack,
     np.vstack: shapes.vstack,
     np.where: where,
@@ -186,7 +244,8 @@ FUNCTIONS: dict[Any, Function] = {
     builtins.int: partial(_python, I64),
     builtins.float: partial(_python, F64),
     builtins.bool: truth,
-    builtins.round: lambda number: _python(I64, _METHODS["round"](number)),
+    builtins.round: lambda number: _python(I64, _round(number)),
+    builtins.divmod: lambda a, b: (a // b, a % b),
     builtins.min: partial(_extreme, np.minimum),
     builtins.max: partial(_extreme, np.maximum),
     builtins.sum: _builtin_sum,
@@ -229,15 +288,19 @@ _REDUCERS = {
 def _operate(function: np.ufunc, *operands: Any) -> Any:
     if any(isinstance(each, ragged.Ragged) for each in operands):
         return ragged.elementwise(function, *operands)
-    lists = [each for each in operands if isinstance(each, list | tuple) or getattr(each, "is_list", False)]
+    lists = [each for each in operands if isinstance(each, list | tuple) or _is_comprehension(each)]
     if lists and not any(
-        isinstance(each, Array | np.ndarray) and each.shape and not getattr(each, "is_list", False)
+        isinstance(each, Array | np.ndarray) and each.shape and not _is_comprehension(each)
         for each in operands
     ):
         raise Refusal("a comprehension is a list, which has no arithmetic: pass it to np.array")
     return (
         reductions.matmul(*operands) if function is np.matmul else apply(function, operands, is_operator=True)
     )
+
+
+def _is_comprehension(value: Any) -> bool:
+    return isinstance(value, Array) and value.list_depth > 0
 
 
 def _in_place(function: np.ufunc, target: Array, value: Any) -> Any:
@@ -289,6 +352,7 @@ def _equip() -> None:
         "__getattr__": _attribute,
         "__array_ufunc__": _ufunc,
         "__array_function__": _function,
+        "itemsize": property(lambda a: a.dtype.itemsize),
         "T": property(shapes.transpose),
         "mT": property(lambda a: shapes.swapaxes(a, -1, -2)),
         "transpose": lambda a, *axes: shapes.transpose(a, axes[0] if len(axes) == 1 else axes or None),

@@ -6,17 +6,18 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from . import control, expressions, statements
+from . import calls, control, expressions, statements
 from .array import Array
 from .elementwise import truth
 from .frame import Frame
-from .graph import NeedsConstant, current
+from .graph import NeedsConstant, Refusal, current
 from .index import Index
-from .iteration import MAX_CONSTANT_STEPS, MAX_UNROLLED, Counted, OpenRange, clamped, counted
-from .library import FUNCTIONS
+from .iteration import MAX_CONSTANT_STEPS, MAX_UNROLLED, Counted, OpenRange, clamped, counted, unrolled
 
 
 def execute(frame: Frame, node: ast.For | ast.While) -> None:
+    if isinstance(node, ast.While) and any(isinstance(each, ast.NamedExpr) for each in ast.walk(node.test)):
+        node = _tested_inside(node)
     variables = frame.variables
     variables.update(dict.fromkeys(statements.FLAGS, False))
     if isinstance(node, ast.For):
@@ -33,6 +34,14 @@ def execute(frame: Frame, node: ast.For | ast.While) -> None:
     )
     if node.orelse:
         statements.when(frame, broke, lambda: None, lambda: statements.execute_all(frame, node.orelse))
+
+
+def _tested_inside(node: ast.While) -> ast.While:
+    """Only the body of a loop can assign a variable."""
+    if node.orelse:
+        raise Refusal("a `while` cannot have both `:=` in its condition and an `else`")
+    leave = ast.copy_location(ast.If(ast.UnaryOp(ast.Not(), node.test), [ast.Break()], []), node.test)
+    return ast.copy_location(ast.While(ast.Constant(True), [leave, *node.body], []), node)
 
 
 def _for(frame: Frame, node: ast.For) -> None:
@@ -82,26 +91,27 @@ def _trace(frame: Frame, node: ast.For, items: Counted) -> tuple[control.Loop, t
 
 def _open_range(frame: Frame, node: ast.For, values: OpenRange) -> None:
     counter, variables = f"${statements.label_of(node.target)}", frame.variables
-    variables[counter], stop = (
-        FUNCTIONS[int](each) if isinstance(each, Array) else int(each) for each in (values.start, values.stop)
+    variables[counter], stop, stride = (
+        calls.call(int, [each], {}) for each in (values.start, values.stop, values.step)
     )
 
     def step() -> None:
         value = variables[counter]
         statements.assign(frame, node.target, value)
         _iteration(frame, node.body)
-        variables[counter] = value + values.step
+        variables[counter] = value + stride
 
-    def test() -> Any:
-        return _goes_on(
-            frame, lambda: variables[counter] < stop if values.step > 0 else variables[counter] > stop
-        )
+    def is_inside() -> Any:
+        value = variables[counter]
+        if isinstance(values.step, Array):
+            return (stride > 0) & (value < stop) | (stride < 0) & (value > stop)
+        return value < stop if stride > 0 else value > stop
 
-    control.loop(variables, [counter, *_assigned(node)], step, test).finish()
+    control.loop(variables, [counter, *_assigned(node)], step, lambda: _goes_on(frame, is_inside)).finish()
 
 
 def _unroll(frame: Frame, node: ast.For, values: Iterable[Any]) -> None:
-    for value in values:
+    for value in unrolled(values):
 
         def run(value: Any = value) -> None:
             statements.assign(frame, node.target, value)
@@ -121,11 +131,11 @@ def _while(frame: Frame, node: ast.While) -> None:
         return control.loop(frame.variables, _assigned(node), lambda: _iteration(frame, node.body), test)
 
     def run_here(limit: int) -> bool:
-        """Whether the loop ended at compile time."""
-        for _ in range(limit + 1):
-            if isinstance(goes_on := test(), Array) or not goes_on:
-                return goes_on is False
+        """Whether the loop, whose test has held once, ended at compile time."""
+        for _ in range(limit):
             _iteration(frame, node.body)
+            if (goes_on := test()) is not True:
+                return goes_on is False
         return False
 
     if (first := test()) is False:
@@ -136,7 +146,7 @@ def _while(frame: Frame, node: ast.While) -> None:
         if first is True and run_here(MAX_UNROLLED):
             return
         raise
-    if not loop.is_constant():
+    if first is not True or not loop.is_constant():
         loop.finish()
     elif not run_here(MAX_CONSTANT_STEPS):
         traced().finish()

@@ -11,7 +11,7 @@ from .array import Array, as_array
 from .elementwise import converted
 from .graph import Buffer, DType, Node, Poison
 from .index import Shape
-from .values import BOOL, F64, I64, filled
+from .values import BOOL, F64, I64, Bounds, filled, fits
 
 UNSET = Poison("it has no value yet")
 
@@ -21,6 +21,7 @@ class Leaf:
     shape: Shape
     dtype: DType
     is_weak: bool
+    bounds: Bounds = None
 
 
 Form: TypeAlias = "Leaf | tuple[Form, ...] | Poison | None"
@@ -29,12 +30,14 @@ Form: TypeAlias = "Leaf | tuple[Form, ...] | Poison | None"
 
 def form_of(name: str, value: Any) -> Form:
     if isinstance(value, Array):
-        is_lost = isinstance(value.buffer.value, Poison)
-        return value.buffer.value if is_lost else Leaf(value.shape, value.dtype, value.is_weak)  # type: ignore[return-value]
+        if isinstance(value.buffer.value, Poison):
+            return value.buffer.value
+        return Leaf(value.shape, value.dtype, value.is_weak, value.bounds)
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
         return Leaf(value.shape, value.dtype, False)
     if type(value) in (bool, int, float):
-        return Leaf((), {bool: BOOL, int: I64, float: F64}[type(value)], True)
+        bounds = (value, value) if type(value) is int else None
+        return Leaf((), {bool: BOOL, int: I64, float: F64}[type(value)], True, bounds)
     if type(value) is tuple and value:
         parts = tuple(form_of(name, part) for part in value)
         return next((part for part in parts if isinstance(part, Poison)), parts)
@@ -51,13 +54,21 @@ def join(name: str, a: Form, b: Form) -> Form:
     if a is None and b is None:
         return None
     if isinstance(a, Leaf) and isinstance(b, Leaf) and a.shape == b.shape:
-        is_weak = a.is_weak and b.is_weak
-        types = (leaf.dtype.type(0).item() if leaf.is_weak else leaf.dtype for leaf in (a, b))
-        return Leaf(a.shape, np.result_type(*types), is_weak)
+        return _common(a, b)
     if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
         parts = tuple(join(name, x, y) for x, y in zip(a, b, strict=True))
         return next((part for part in parts if isinstance(part, Poison)), parts)
     return Poison(f"the shape of {_spoken(name)} depends on a branch or a loop")
+
+
+def _common(a: Leaf, b: Leaf) -> Leaf:
+    dtype = np.result_type(*(leaf.dtype.type(0).item() if leaf.is_weak else leaf.dtype for leaf in (a, b)))
+    if a.is_weak and b.is_weak:
+        bounds = a.bounds and b.bounds and (min(a.bounds[0], b.bounds[0]), max(a.bounds[1], b.bounds[1]))
+        return Leaf(a.shape, dtype, True, bounds)
+    # Python would keep an integer as it is, however narrow the type on the other path.
+    may_wrap = any(leaf.is_weak and leaf.dtype == I64 and not fits(leaf.bounds, dtype) for leaf in (a, b))
+    return Leaf(a.shape, I64 if may_wrap and dtype.itemsize < I64.itemsize else dtype, False)
 
 
 def _spoken(name: str) -> str:

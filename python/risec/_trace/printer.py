@@ -61,6 +61,9 @@ class Site:
         read = Read(self, indices)
         self.printer.reads[node].append(read)
         self.printer.journal.append(node)
+        # The node may be written out only after the block that computes these indices is.
+        for each in (each for index in indices for each in index.nodes):
+            self.apart().read(each)
         if node.element is None:
             read.text = self.subscript(node.name, indices)
         return read

@@ -9,15 +9,16 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .array import Array, as_array, broadcast_indices
-from .elementwise import apply, astype, common_type, converted
+from .elementwise import apply, astype, combine, common_type, converted, defined
 from .graph import DType, Node, Refusal, current, whole
 from .index import Index, Indices, Shape
 from .printer import Site, Text, call
 from .shapes import expand_dims, moveaxis, reshape
-from .values import BOOL, F64, I64, literal
+from .values import BOOL, F64, I64, literal, type_name
 
 Term = Callable[[Site, Indices], Text]
 _ON_BOOLEANS = {"add": "bitOr", "max": "bitOr", "mul": "bitAnd", "min": "bitAnd"}
+_MIN_TRACKED = 64
 
 
 def _neutral(operator: str, dtype: DType) -> str:
@@ -32,12 +33,29 @@ def _nested(site: Site, operator: str, dtype: DType, extents: Shape, term: Term,
     if len(outer) == len(extents):
         return term(site, outer)
     extent = (extents[len(outer)],)
+    combiner = _ON_BOOLEANS[operator] if dtype == BOOL else operator
+
+    def inner(at: Site, index: Indices) -> Text:
+        return _nested(at, operator, dtype, extents, term, outer + index)
+
+    if dtype.kind == "f" and operator in ("min", "max"):
+        if extent[0] >= _MIN_TRACKED and len(outer) + 1 == len(extents):
+            return _extreme_or_nan(site, operator, dtype, extent, inner)
+        combiner = defined(f"{operator}imum")
+    return call("reduce", combiner, _neutral(operator, dtype), site.generate(extent, inner, is_fold=True))
+
+
+def _extreme_or_nan(site: Site, operator: str, dtype: DType, extent: Shape, term: Term) -> Text:
+    """`min` and `max` may drop a NaN. Along a row it is cheapest to also find the largest bits, which show one."""
+    bits, (x, _) = np.dtype(f"i{dtype.itemsize}"), current().variable("_x", 0)
+    magnitude = f"bitcast({type_name(bits)}, abs({x}))"
     row = site.generate(
-        extent, lambda at, index: _nested(at, operator, dtype, extents, term, outer + index), is_fold=True
+        extent, lambda at, i: [f"let {x} = ", term(at, i), f" in ({x}, {magnitude})"], is_fold=True
     )
-    return call(
-        "reduce", _ON_BOOLEANS[operator] if dtype == BOOL else operator, _neutral(operator, dtype), row
-    )
+    combiner = f"fun(_a, _b => ({operator}(fst(_a), fst(_b)), max(snd(_a), snd(_b))))"
+    both = call("reduce", combiner, f"({_neutral(operator, dtype)}, {literal(0, bits)})", row)
+    infinity = literal(np.array(np.inf, dtype).view(bits), bits)
+    return [f"(let {x} = ", both, f" in if snd({x}) > {infinity} then nan else fst({x}))"]
 
 
 def _joined(site: Site, extents: Shape, term: Term) -> Text:
@@ -163,12 +181,24 @@ def position_of(operator: str, a: Any, axis: int | None = None, *, keepdims: boo
     def fold(site: Site, extents: Shape, term: Term) -> Text:
         return ["(", call(operator, site.generate(extents, term, is_fold=True)), ": i64)"]
 
-    node = converted(array, np.dtype(np.uint8) if array.dtype == BOOL else array.dtype)
-    return _over_axes(node, axis, keepdims, I64, operator, fold)
+    return _over_axes(_ranks(array, operator), axis, keepdims, I64, operator, fold)
+
+
+def _ranks(array: Array, operator: str) -> Node:
+    """Integers in the order of the elements, among which a NaN wins, as it does in NumPy."""
+    if array.dtype.kind != "f":
+        return converted(array, np.dtype(np.uint8) if array.dtype == BOOL else array.dtype)
+    current().definitions["rank"] = (
+        "def rank(t: DataType, winner, x) =\n"
+        "  let size = bitcast(t, abs(x)) in if x != x then winner else if x < 0 then neg(size) else size"
+    )
+    dtype = np.dtype(f"i{array.dtype.itemsize}")
+    winner = literal(getattr(np.iinfo(dtype), operator.removeprefix("arg")), dtype)
+    return combine(f"rank({type_name(dtype)}, {winner}, {{}})", [array], [array.dtype], dtype, "rank")
 
 
 def custom(
-    combine: Callable[[Array, Array], Any], a: Any, initial: Any, axis: Any, keepdims: bool, laws: str
+    combiner: Callable[[Array, Array], Any], a: Any, initial: Any, axis: Any, keepdims: bool, laws: str
 ) -> Array:
     """`laws` is the name of RISE's declaration of them, if there are any."""
     trace, array, start = current(), as_array(a), as_array(initial)
@@ -178,7 +208,7 @@ def custom(
     node, first = converted(array, dtype), converted(start, dtype)
     with trace.nested() as block:
         left, right = Node((), dtype, "left"), Node((), dtype, "right")
-        result = as_array(combine(Array.of(left), Array.of(right)))
+        result = as_array(combiner(Array.of(left), Array.of(right)))
         if result.shape or common_type(result, Array.of(left)) != dtype or block.written:
             raise Refusal(f"the combiner must give a scalar of type {dtype}, and write nothing")
         combined = converted(result, dtype)
@@ -281,4 +311,9 @@ def einsum(subscripts: str, *operands: Any, optimize: Any = False) -> Array:
     if not arrow:
         output = "..." + "".join(sorted(x for x in string.ascii_letters if inputs.count(x) == 1))
     batch = len({label for own in each for label in own if isinstance(label, int)})
-    return contract(operands, each, labels(output, batch + len(output.replace("...", ""))))
+    kept = labels(output, batch + len(output.replace("...", "")))
+    result = contract(operands, each, kept)
+    if each[1:] or set(each[0]) != set(kept):
+        return result
+    # As in NumPy, an array that is only rearranged is a view, and may be written.
+    return as_array(operands[0]).view(result.shape, lambda at: tuple(at[kept.index(x)] for x in each[0]))

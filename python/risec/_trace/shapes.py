@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .array import Array, Locate, as_array, broadcast_indices
 from .elementwise import astype, common_type, converted
-from .graph import Cost, Node, Refusal, current
+from .graph import Cost, Node, Refusal
 from .index import Index, Indices, Shape, linear, unravel
 from .indexing import get
 from .printer import Site, Text
@@ -52,19 +52,32 @@ def reshape(a: Any, shape: Any) -> Array:
         return view
     # NumPy copies unless the strides happen to fit, so a program must not depend on which it is.
     copy = Array.of(view.node())
-    for buffer in [array.buffer, *array.buffer.aliases]:
-        copy.buffer.may_be(buffer)
+    copy.buffer.may_be_any(array.buffer)
     return copy
 
 
-def is_contiguous(array: Array) -> bool:
-    axes = tuple(current().variable("axis", extent)[1] for extent in array.shape)
-    offset = linear(array.locate(axes) if array.locate else axes, array.buffer.shape) - linear(
-        axes, array.shape
-    )
-    return not any(
-        axis.terms[0][0].text in atom.text for axis in axes if axis.terms for atom, _ in offset.terms
-    )
+def ascontiguousarray(a: Any, dtype: Any = None) -> Array:
+    array = as_array(a)
+    contiguous = is_contiguous(array)
+    result = astype(array if array.shape else reshape(array, 1), dtype or array.dtype, copy=not contiguous)
+    if contiguous is None:
+        result.buffer.may_be_any(array.buffer)
+    return result
+
+
+def ravel(a: Any) -> Array:
+    return reshape(ascontiguousarray(a), -1)
+
+
+def is_contiguous(array: Array) -> bool | None:
+    """`None` if that cannot be told. A view has strides, so one step along each axis decides."""
+
+    def slip(along: int | None) -> Index:
+        at = tuple(Index(int(axis == along)) for axis in range(array.ndim))
+        return linear(array.locate(at) if array.locate else at, array.buffer.shape) - linear(at, array.shape)
+
+    slips = [slip(axis) - slip(None) for axis, extent in enumerate(array.shape) if extent > 1]
+    return None if any(each.terms for each in slips) else not any(each.constant for each in slips)
 
 
 def expand_dims(a: Any, axis: Any) -> Array:
@@ -141,6 +154,17 @@ def repeat(a: Any, repeats: int, axis: int | None = None) -> Array:
     shape = tuple(extent * count if each == along else extent for each, extent in enumerate(array.shape))
     return _copied(
         array, shape, lambda at: (*at[:along], at[along].divmod(max(count, 1))[0], *at[along + 1 :])
+    )
+
+
+def tile(A: Any, reps: Any) -> Array:
+    array, counts = as_array(A), as_shape(reps)
+    array = reshape(array, (1,) * (len(counts) - array.ndim) + array.shape)
+    counts = (1,) * (array.ndim - len(counts)) + counts
+    return _copied(
+        array,
+        tuple(map(operator.mul, array.shape, counts)),
+        lambda at: tuple(index.divmod(max(n, 1))[1] for index, n in zip(at, array.shape, strict=True)),
     )
 
 

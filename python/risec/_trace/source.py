@@ -2,11 +2,15 @@
 
 import ast
 import linecache
+import sys
 from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType, FunctionType
+from typing import Any
 
 Definition = ast.FunctionDef | ast.Lambda
+MACRO_MARK = "__risec_macro__"
+_LIBRARIES = {"numpy", "risec", *sys.stdlib_module_names} - {"__main__"}
 
 # The text of each function's file as it was when the function was first seen, here or in another process.
 _texts: dict[tuple[str, CodeType], str] = {}
@@ -37,6 +41,15 @@ class Place:
         indent = len(self.text) - len(self.text.lstrip())
         carets = " " * (self.start - indent) + "^" * max(self.end - self.start, 1)
         return f'  File "{self.filename}", line {self.line}\n    {self.text.strip()}\n    {carets}'
+
+
+def is_interpreted(function: Any) -> bool:
+    """Whether it is a function of the user's, and no macro."""
+    return (
+        isinstance(function, FunctionType)
+        and function.__globals__.get("__name__", "").partition(".")[0] not in _LIBRARIES
+        and not hasattr(function, MACRO_MARK)
+    )
 
 
 def text_of(function: FunctionType) -> str:

@@ -15,10 +15,10 @@ from typing import Any
 
 import numpy as np
 
-from . import calls, control, expressions, loops
+from . import calls, control, expressions, loops, returning
 from .array import Array
 from .elementwise import truth
-from .frame import Frame, check_may_change
+from .frame import Frame, check_writable
 from .graph import Refusal, current
 from .ragged import Ragged
 
@@ -80,9 +80,8 @@ def execute(frame: Frame, node: ast.stmt) -> None:
             case ast.For() | ast.While():
                 loops.execute(frame, node)
             case ast.Return(value=returned):
-                frame.variables.update(
-                    {"$result": returned and value_of(returned)}, **dict.fromkeys(FLAGS, True)
-                )
+                result = returning.record(frame, returned and value_of(returned))
+                frame.variables.update({"$result": result}, **dict.fromkeys(FLAGS, True))
             case ast.Break():
                 frame.variables.update({"$skip": True, "$break": True})
             case ast.Continue():
@@ -135,7 +134,7 @@ def label_of(target: ast.expr) -> str:
 def _augment(frame: Frame, node: ast.AugAssign) -> None:
     def updated(old: Any) -> Any:
         if not isinstance(old, Array | Ragged | int | float | tuple | str | np.generic):
-            _check_writable(old)
+            check_writable(old)
         return getattr(operator, f"__i{expressions.BINARY[type(node.op)]}__")(
             old, expressions.evaluate(frame, node.value)
         )
@@ -159,13 +158,5 @@ def _augment(frame: Frame, node: ast.AugAssign) -> None:
 
 def _store(owner: Any, key: Any, value: Any) -> None:
     if not isinstance(owner, Array):
-        _check_writable(owner)
+        check_writable(owner)
     owner[key] = value
-
-
-def _check_writable(owner: Any) -> None:
-    if isinstance(owner, np.ndarray):
-        raise Refusal(
-            "this array is a constant: pass it as an argument, or copy it with np.array, to write it"
-        )
-    check_may_change(owner)

@@ -15,6 +15,16 @@ DTYPES: dict[str, DType] = {
 BOOL, I64, F64 = DTYPES["bool"], DTYPES["i64"], DTYPES["f64"]
 _MAX_WRITTEN_OUT = 128
 
+Bounds = tuple[int, int] | None
+"""The least and the greatest value of a Python integer, if they are known."""
+
+
+def fits(bounds: Bounds, dtype: DType) -> bool:
+    """Whether such a Python integer is sure to keep its value in this type, but for rounding."""
+    if dtype.kind not in "iu" or dtype == I64:
+        return True
+    return bounds is not None and np.iinfo(dtype).min <= bounds[0] and bounds[1] <= np.iinfo(dtype).max
+
 
 def type_name(dtype: DType, shape: Shape = ()) -> str:
     name = "bool" if dtype.kind == "b" else f"{dtype.kind}{8 * dtype.itemsize}"

@@ -1,0 +1,67 @@
+"""Calls that Python must not run while compiling, since the kernel would have to repeat them."""
+
+from collections.abc import Iterator, MutableMapping, MutableSequence, MutableSet, Sequence
+from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from .frame import check_may_change, check_writable
+from .graph import Refusal
+from .source import is_interpreted
+
+CONTAINERS = (MutableSequence, MutableMapping, MutableSet)
+_UNREPEATABLE = ("_random.", "numpy.random.", "random.", "secrets.", "time.")
+_QUERIES = {"copy", "count", "index", "get", "items", "keys", "values"}
+_ARRAY_WRITERS = {"fill", "partition", "put", "resize", "sort"}
+
+
+def check(function: Any, arguments: Sequence[Any]) -> None:
+    """Refuses a call whose result would be frozen into the kernel, or whose effect would be lost."""
+    if _is_unrepeatable(function, set()) or any(_is_unrepeatable(each, set()) for each in arguments):
+        raise Refusal(
+            "a random number or the time would be the same in every call: pass it to the kernel as an argument"
+        )
+    owner = function.__self__ if isinstance(function, BuiltinMethodType) else None
+    if isinstance(owner, CONTAINERS) and function.__name__ not in _QUERIES:
+        check_may_change(owner)
+    elif isinstance(owner, np.ndarray) and function.__name__ in _ARRAY_WRITERS:
+        check_writable(owner)
+    elif function is next or getattr(function, "__module__", None) == "_heapq":
+        check_may_change(arguments[0])
+
+
+def _is_unrepeatable(value: Any, seen: set[CodeType]) -> bool:
+    if isinstance(value, MethodType | BuiltinMethodType) and _is_unrepeatable(value.__self__, seen):
+        return True
+    value = value.__func__ if isinstance(value, MethodType) else value
+    if isinstance(value, ModuleType):
+        return f"{value.__name__}.".startswith(_UNREPEATABLE)
+    if f"{_module_of(value)}.".startswith(_UNREPEATABLE):
+        return True
+    if not is_interpreted(value) or value.__code__ in seen:
+        return False
+    seen.add(value.__code__)
+    return any(_is_unrepeatable(each, seen) for each in _mentioned(value))
+
+
+def _module_of(value: Any) -> str:
+    return getattr(value if callable(value) else type(value), "__module__", None) or ""
+
+
+def _mentioned(function: FunctionType) -> Iterator[Any]:
+    """The globals and captured values that it names, and what it may name in those that are modules."""
+    names = _names(function.__code__)
+    cells = [cell.cell_contents for cell in function.__closure__ or () if cell != type(cell)()]
+    for value in [*cells, *(function.__globals__.get(name) for name in names)]:
+        yield value
+        if isinstance(value, ModuleType):
+            yield from (vars(value).get(name) for name in names)
+        if value is np and "random" in names:
+            # NumPy imports it only when it is first named.
+            yield np.random
+
+
+def _names(code: CodeType) -> set[str]:
+    inner = (_names(each) for each in code.co_consts if isinstance(each, CodeType))
+    return set(code.co_names).union(*inner)

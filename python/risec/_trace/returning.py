@@ -1,0 +1,50 @@
+"""A `return` that is taken only on some paths.
+
+The other paths go on, and may write the arrays that it names. So it takes snapshots, and the result is tied to
+the arrays themselves only when the function is left.
+"""
+
+from typing import Any
+
+from .array import Array
+from .frame import Frame
+from .graph import NeedsConstant, Poison, current
+
+
+def record(frame: Frame, value: Any) -> Any:
+    """What `$result` is to hold."""
+    for each in value if isinstance(value, tuple) else [value]:
+        # Here there is still a line to point at.
+        if isinstance(each, Array) and isinstance(each.buffer.value, Poison):
+            raise NeedsConstant(each.buffer.value.reason)
+    if current().block is frame.block:
+        frame.returned.clear()
+        return value
+    frame.returned.append(value)
+    return _snapshot(value)
+
+
+def result(frame: Frame) -> Any:
+    return _tied(frame.lookup("$result"), frame.returned) if frame.returned else frame.lookup("$result")
+
+
+def _snapshot(value: Any) -> Any:
+    if type(value) is tuple:
+        return tuple(map(_snapshot, value))
+    return Array.of(value.node()) if isinstance(value, Array) and value.shape else value
+
+
+def _tied(merged: Any, returned: list[Any]) -> Any:
+    if type(merged) is tuple:
+        tuples = [each for each in returned if type(each) is tuple and len(each) == len(merged)]
+        return tuple(_tied(part, [each[at] for each in tuples]) for at, part in enumerate(merged))
+    arrays = [each for each in returned if isinstance(each, Array) and each.shape]
+    if not arrays or not isinstance(merged, Array):
+        return merged
+    buffer = arrays[0].buffer
+    is_intact = buffer.block.is_open and not isinstance(buffer.value, Poison)
+    if is_intact and all(each is arrays[0] for each in returned):
+        return arrays[0]
+    for each in arrays:
+        merged.buffer.may_be_any(each.buffer)
+    return merged
