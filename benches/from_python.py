@@ -88,18 +88,26 @@ def overhead() -> None:
 
 
 def startup() -> None:
-    script = (
-        "import time; start = time.perf_counter(); import numpy, risec; a = numpy.ones((4, 4), 'f');"
-        f"risec.load({str(EXAMPLES / 'matmul.rise')!r})(a, a); print(time.perf_counter() - start)"
-    )
-    with tempfile.TemporaryDirectory() as cache:
-        run = functools.partial(
-            subprocess.check_output,
-            [sys.executable, "-c", script],
-            env=os.environ | {"RISEC_CACHE_DIR": cache},
-        )
-        cold, *cached = (float(run()) for _ in range(6))
-    print(f"import, load and call: {cold:.2f} s, then {min(cached):.3f} s from the cache")
+    """The time includes importing NumPy. Bytecode is cached, as it is for an installed package."""
+    script = """import time
+start = time.perf_counter()
+import numpy as np, risec
+def softmax(x, y):
+    e = np.exp(x @ y - (x @ y).max(axis=1, keepdims=True))
+    return e / e.sum(axis=1, keepdims=True)
+risec.{}(*np.ones((2, 64, 64), np.float32))
+print(time.perf_counter() - start)"""
+    for name, kernel in [
+        ("load", f"load({str(EXAMPLES / 'matmul.rise')!r})"),
+        ("compile", "compile(softmax)"),
+    ]:
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "start.py")).write_text(script.format(kernel))
+            variables = os.environ | {"RISEC_CACHE_DIR": folder, "PYTHONDONTWRITEBYTECODE": ""}
+            cold, *cached = (
+                float(subprocess.check_output([sys.executable, path], env=variables)) for _ in range(6)
+            )
+        print(f"import, {name} and call: {cold:.2f} s, then {min(cached):.3f} s from the cache")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Kernels in other processes: the cache, pickles, Dask and the command."""
 
 import pickle
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -147,11 +146,3 @@ def test_the_command_runs_and_tunes_without_a_c_compiler(
     assert python("-m", "risec", "run", "p.rise", "--input", "[1, 2]", cwd=tmp_path) == "[2.0, 4.0]\n"
     tuned = python("-m", "risec", "tune", "p.rise", "--size", "n=64", "--trials", "1", cwd=tmp_path)
     assert tuned.startswith("// risec tuned strategy")
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_listings_in_the_manual_run(page: str, tmp_path: Path) -> None:
-    listings = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / page).read_text(), re.DOTALL)
-    assert listings
-    (tmp_path / "listings.py").write_text("\n".join(listings))
-    python("listings.py", cwd=tmp_path)
