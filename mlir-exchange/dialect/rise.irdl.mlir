@@ -31,8 +31,13 @@ irdl.dialect @rise {
     %11 = irdl.any
     %12 = irdl.any
     %13 = irdl.parametric @rise::@tuple<%11, %12>
-    %14 = irdl.any_of(%2, %4, %7, %10, %13)
-    irdl.parameters(size: %1, element: %14)
+    %14 = irdl.any
+    %15 = irdl.any
+    %16 = irdl.any
+    %17 = irdl.any
+    %18 = irdl.parametric @rise::@fragment<%14, %15, %16, %17>
+    %19 = irdl.any_of(%2, %4, %7, %10, %13, %18)
+    irdl.parameters(size: %1, element: %19)
   }
   irdl.type @vec {
     %1 = irdl.base "#builtin.string"
@@ -78,21 +83,51 @@ irdl.dialect @rise {
     %10 = irdl.any
     %11 = irdl.any
     %12 = irdl.parametric @rise::@tuple<%10, %11>
-    %13 = irdl.any_of(%1, %3, %6, %9, %12)
-    %14 = irdl.any_of(%i1, %i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %13 = irdl.any
+    %14 = irdl.any
     %15 = irdl.any
-    %16 = irdl.parametric @rise::@idx<%15>
-    %17 = irdl.any
-    %18 = irdl.any
-    %19 = irdl.parametric @rise::@array<%17, %18>
+    %16 = irdl.any
+    %17 = irdl.parametric @rise::@fragment<%13, %14, %15, %16>
+    %18 = irdl.any_of(%1, %3, %6, %9, %12, %17)
+    %19 = irdl.any_of(%i1, %i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
     %20 = irdl.any
-    %21 = irdl.any
-    %22 = irdl.parametric @rise::@vec<%20, %21>
+    %21 = irdl.parametric @rise::@idx<%20>
+    %22 = irdl.any
     %23 = irdl.any
-    %24 = irdl.any
-    %25 = irdl.parametric @rise::@tuple<%23, %24>
-    %26 = irdl.any_of(%14, %16, %19, %22, %25)
-    irdl.parameters(first: %13, second: %26)
+    %24 = irdl.parametric @rise::@array<%22, %23>
+    %25 = irdl.any
+    %26 = irdl.any
+    %27 = irdl.parametric @rise::@vec<%25, %26>
+    %28 = irdl.any
+    %29 = irdl.any
+    %30 = irdl.parametric @rise::@tuple<%28, %29>
+    %31 = irdl.any
+    %32 = irdl.any
+    %33 = irdl.any
+    %34 = irdl.any
+    %35 = irdl.parametric @rise::@fragment<%31, %32, %33, %34>
+    %36 = irdl.any_of(%19, %21, %24, %27, %30, %35)
+    irdl.parameters(first: %18, second: %36)
+  }
+  irdl.type @fragment {
+    %1 = irdl.base "#builtin.string"
+    %2 = irdl.base "#builtin.string"
+    %3 = irdl.base "#builtin.string"
+    %i1 = irdl.is i1
+    %i8 = irdl.is i8
+    %i16 = irdl.is i16
+    %i32 = irdl.is i32
+    %i64 = irdl.is i64
+    %ui8 = irdl.is ui8
+    %ui16 = irdl.is ui16
+    %ui32 = irdl.is ui32
+    %ui64 = irdl.is ui64
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %4 = irdl.any_of(%i1, %i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    irdl.parameters(role: %1, rows: %2, columns: %3, lane: %4)
   }
   irdl.type @fun {
     %1 = irdl.any
@@ -280,6 +315,18 @@ irdl.dialect @rise {
     irdl.operands(arg0: %1)
     irdl.results(result: %2)
   }
+  irdl.operation @load_fragment {
+    %m = irdl.base "#builtin.string"
+    %n = irdl.base "#builtin.string"
+    %t = irdl.any
+    %1 = irdl.parametric @rise::@array<%n, %t>
+    %2 = irdl.parametric @rise::@array<%m, %1>
+    %role = irdl.base "#builtin.string"
+    %3 = irdl.parametric @rise::@fragment<%role, %m, %n, %t>
+    irdl.attributes {"role" = %role}
+    irdl.operands(arg0: %2)
+    irdl.results(result: %3)
+  }
   irdl.operation @fold {
     %t = irdl.any
     %n = irdl.base "#builtin.string"
@@ -404,6 +451,16 @@ irdl.dialect @rise {
     irdl.operands(arg0: %1)
     irdl.results(result: %3)
   }
+  irdl.operation @fill_fragment {
+    %t2 = irdl.any
+    %accumulator = irdl.is "accumulator"
+    %n0 = irdl.base "#builtin.string"
+    %n1 = irdl.base "#builtin.string"
+    %1 = irdl.parametric @rise::@fragment<%accumulator, %n0, %n1, %t2>
+    irdl.attributes {"rows" = %n0, "columns" = %n1}
+    irdl.operands(arg0: %t2)
+    irdl.results(result: %1)
+  }
   irdl.operation @from_index {
     %n0 = irdl.base "#builtin.string"
     %1 = irdl.parametric @rise::@idx<%n0>
@@ -457,6 +514,17 @@ irdl.dialect @rise {
     irdl.operands(arg0: %1, arg1: %2)
     irdl.results(result: %3)
   }
+  irdl.operation @map_fragment {
+    %t0 = irdl.any
+    %1 = irdl.parametric @rise::@fun<%t0, %t0>
+    %accumulator = irdl.is "accumulator"
+    %n1 = irdl.base "#builtin.string"
+    %n2 = irdl.base "#builtin.string"
+    %2 = irdl.parametric @rise::@fragment<%accumulator, %n1, %n2, %t0>
+    %3 = irdl.parametric @rise::@fragment<%accumulator, %n1, %n2, %t0>
+    irdl.operands(arg0: %1, arg1: %2)
+    irdl.results(result: %3)
+  }
   irdl.operation @map_grid {
     %t0 = irdl.any
     %t1 = irdl.any
@@ -488,6 +556,16 @@ irdl.dialect @rise {
     irdl.results(result: %3)
   }
   irdl.operation @map_thread {
+    %t0 = irdl.any
+    %t1 = irdl.any
+    %1 = irdl.parametric @rise::@fun<%t0, %t1>
+    %n2 = irdl.base "#builtin.string"
+    %2 = irdl.parametric @rise::@array<%n2, %t0>
+    %3 = irdl.parametric @rise::@array<%n2, %t1>
+    irdl.operands(arg0: %1, arg1: %2)
+    irdl.results(result: %3)
+  }
+  irdl.operation @map_tile {
     %t0 = irdl.any
     %t1 = irdl.any
     %1 = irdl.parametric @rise::@fun<%t0, %t1>
@@ -536,6 +614,18 @@ irdl.dialect @rise {
     %3 = irdl.parametric @rise::@array<%n2, %t1>
     irdl.operands(arg0: %1, arg1: %2)
     irdl.results(result: %3)
+  }
+  irdl.operation @multiply_add {
+    %t0 = irdl.any
+    %t1 = irdl.any
+    %accumulator = irdl.is "accumulator"
+    %n3 = irdl.base "#builtin.string"
+    %n4 = irdl.base "#builtin.string"
+    %t2 = irdl.any
+    %1 = irdl.parametric @rise::@fragment<%accumulator, %n3, %n4, %t2>
+    %2 = irdl.parametric @rise::@fragment<%accumulator, %n3, %n4, %t2>
+    irdl.operands(arg0: %t0, arg1: %t1, arg2: %1)
+    irdl.results(result: %2)
   }
   irdl.operation @pad_clamp {
     %n2 = irdl.base "#builtin.string"
@@ -673,6 +763,17 @@ irdl.dialect @rise {
     irdl.operands(arg0: %1)
     irdl.results(result: %4)
   }
+  irdl.operation @store_fragment {
+    %accumulator = irdl.is "accumulator"
+    %n1 = irdl.base "#builtin.string"
+    %n2 = irdl.base "#builtin.string"
+    %t0 = irdl.any
+    %1 = irdl.parametric @rise::@fragment<%accumulator, %n1, %n2, %t0>
+    %2 = irdl.parametric @rise::@array<%n2, %t0>
+    %3 = irdl.parametric @rise::@array<%n1, %2>
+    irdl.operands(arg0: %1)
+    irdl.results(result: %3)
+  }
   irdl.operation @stream {
     %t0 = irdl.any
     irdl.operands(arg0: %t0)
@@ -750,174 +851,6 @@ irdl.dialect @rise {
     irdl.operands(arg0: %1, arg1: %2)
     irdl.results(result: %4)
   }
-  irdl.operation @add {
-    %i8 = irdl.is i8
-    %i16 = irdl.is i16
-    %i32 = irdl.is i32
-    %i64 = irdl.is i64
-    %ui8 = irdl.is ui8
-    %ui16 = irdl.is ui16
-    %ui32 = irdl.is ui32
-    %ui64 = irdl.is ui64
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t, arg1: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @sub {
-    %i8 = irdl.is i8
-    %i16 = irdl.is i16
-    %i32 = irdl.is i32
-    %i64 = irdl.is i64
-    %ui8 = irdl.is ui8
-    %ui16 = irdl.is ui16
-    %ui32 = irdl.is ui32
-    %ui64 = irdl.is ui64
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t, arg1: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @mul {
-    %i8 = irdl.is i8
-    %i16 = irdl.is i16
-    %i32 = irdl.is i32
-    %i64 = irdl.is i64
-    %ui8 = irdl.is ui8
-    %ui16 = irdl.is ui16
-    %ui32 = irdl.is ui32
-    %ui64 = irdl.is ui64
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t, arg1: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @div {
-    %i8 = irdl.is i8
-    %i16 = irdl.is i16
-    %i32 = irdl.is i32
-    %i64 = irdl.is i64
-    %ui8 = irdl.is ui8
-    %ui16 = irdl.is ui16
-    %ui32 = irdl.is ui32
-    %ui64 = irdl.is ui64
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t, arg1: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @rem {
-    %i8 = irdl.is i8
-    %i16 = irdl.is i16
-    %i32 = irdl.is i32
-    %i64 = irdl.is i64
-    %ui8 = irdl.is ui8
-    %ui16 = irdl.is ui16
-    %ui32 = irdl.is ui32
-    %ui64 = irdl.is ui64
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t, arg1: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @min {
-    %i8 = irdl.is i8
-    %i16 = irdl.is i16
-    %i32 = irdl.is i32
-    %i64 = irdl.is i64
-    %ui8 = irdl.is ui8
-    %ui16 = irdl.is ui16
-    %ui32 = irdl.is ui32
-    %ui64 = irdl.is ui64
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t, arg1: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @max {
-    %i8 = irdl.is i8
-    %i16 = irdl.is i16
-    %i32 = irdl.is i32
-    %i64 = irdl.is i64
-    %ui8 = irdl.is ui8
-    %ui16 = irdl.is ui16
-    %ui32 = irdl.is ui32
-    %ui64 = irdl.is ui64
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t, arg1: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @neg {
-    %i8 = irdl.is i8
-    %i16 = irdl.is i16
-    %i32 = irdl.is i32
-    %i64 = irdl.is i64
-    %ui8 = irdl.is ui8
-    %ui16 = irdl.is ui16
-    %ui32 = irdl.is ui32
-    %ui64 = irdl.is ui64
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t)
-    irdl.results(result: %t)
-  }
   irdl.operation @abs {
     %i8 = irdl.is i8
     %i16 = irdl.is i16
@@ -939,134 +872,25 @@ irdl.dialect @rise {
     irdl.operands(arg0: %t)
     irdl.results(result: %t)
   }
-  irdl.operation @floor {
+  irdl.operation @add {
+    %i8 = irdl.is i8
+    %i16 = irdl.is i16
+    %i32 = irdl.is i32
+    %i64 = irdl.is i64
+    %ui8 = irdl.is ui8
+    %ui16 = irdl.is ui16
+    %ui32 = irdl.is ui32
+    %ui64 = irdl.is ui64
     %f16 = irdl.is f16
     %bf16 = irdl.is bf16
     %f32 = irdl.is f32
     %f64 = irdl.is f64
-    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
     %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @round {
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @sqrt {
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @exp {
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @log {
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @pow {
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
     %3 = irdl.parametric @rise::@vec<%lanes, %2>
     %t = irdl.any_of(%1, %3)
     irdl.operands(arg0: %t, arg1: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @tanh {
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @erf {
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @sin {
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @cos {
-    %f16 = irdl.is f16
-    %bf16 = irdl.is bf16
-    %f32 = irdl.is f32
-    %f64 = irdl.is f64
-    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t)
     irdl.results(result: %t)
   }
   irdl.operation @bit_and {
@@ -1123,49 +947,84 @@ irdl.dialect @rise {
     irdl.operands(arg0: %t, arg1: %t)
     irdl.results(result: %t)
   }
-  irdl.operation @shl {
-    %i8 = irdl.is i8
-    %i16 = irdl.is i16
-    %i32 = irdl.is i32
-    %i64 = irdl.is i64
-    %ui8 = irdl.is ui8
-    %ui16 = irdl.is ui16
-    %ui32 = irdl.is ui32
-    %ui64 = irdl.is ui64
-    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64)
+  irdl.operation @cos {
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
     %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t, arg1: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @shr {
-    %i8 = irdl.is i8
-    %i16 = irdl.is i16
-    %i32 = irdl.is i32
-    %i64 = irdl.is i64
-    %ui8 = irdl.is ui8
-    %ui16 = irdl.is ui16
-    %ui32 = irdl.is ui32
-    %ui64 = irdl.is ui64
-    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64)
-    %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %t = irdl.any_of(%1, %3)
-    irdl.operands(arg0: %t, arg1: %t)
-    irdl.results(result: %t)
-  }
-  irdl.operation @not {
-    %i1 = irdl.is i1
-    %1 = irdl.any_of(%i1)
-    %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%i1)
+    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
     %3 = irdl.parametric @rise::@vec<%lanes, %2>
     %t = irdl.any_of(%1, %3)
     irdl.operands(arg0: %t)
     irdl.results(result: %t)
+  }
+  irdl.operation @div {
+    %i8 = irdl.is i8
+    %i16 = irdl.is i16
+    %i32 = irdl.is i32
+    %i64 = irdl.is i64
+    %ui8 = irdl.is ui8
+    %ui16 = irdl.is ui16
+    %ui32 = irdl.is ui32
+    %ui64 = irdl.is ui64
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t, arg1: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @dot_b_f16 {
+    %ui32 = irdl.is ui32
+    %1 = irdl.any_of(%ui32)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%ui32)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    %f32 = irdl.is f32
+    %4 = irdl.any_of(%f32)
+    %5 = irdl.any_of(%f32)
+    %6 = irdl.parametric @rise::@vec<%lanes, %5>
+    %7 = irdl.any_of(%4, %6)
+    irdl.operands(arg0: %t, arg1: %t)
+    irdl.results(result: %7)
+  }
+  irdl.operation @dot_i16 {
+    %ui32 = irdl.is ui32
+    %1 = irdl.any_of(%ui32)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%ui32)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    %i32 = irdl.is i32
+    %4 = irdl.any_of(%i32)
+    %5 = irdl.any_of(%i32)
+    %6 = irdl.parametric @rise::@vec<%lanes, %5>
+    %7 = irdl.any_of(%4, %6)
+    irdl.operands(arg0: %t, arg1: %t)
+    irdl.results(result: %7)
+  }
+  irdl.operation @dot_u8_i8 {
+    %ui32 = irdl.is ui32
+    %1 = irdl.any_of(%ui32)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%ui32)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    %i32 = irdl.is i32
+    %4 = irdl.any_of(%i32)
+    %5 = irdl.any_of(%i32)
+    %6 = irdl.parametric @rise::@vec<%lanes, %5>
+    %7 = irdl.any_of(%4, %6)
+    irdl.operands(arg0: %t, arg1: %t)
+    irdl.results(result: %7)
   }
   irdl.operation @eq {
     %i1 = irdl.is i1
@@ -1195,63 +1054,46 @@ irdl.dialect @rise {
     irdl.operands(arg0: %t, arg1: %t)
     irdl.results(result: %9)
   }
-  irdl.operation @ne {
-    %i1 = irdl.is i1
-    %i8 = irdl.is i8
-    %i16 = irdl.is i16
-    %i32 = irdl.is i32
-    %i64 = irdl.is i64
-    %ui8 = irdl.is ui8
-    %ui16 = irdl.is ui16
-    %ui32 = irdl.is ui32
-    %ui64 = irdl.is ui64
+  irdl.operation @erf {
     %f16 = irdl.is f16
     %bf16 = irdl.is bf16
     %f32 = irdl.is f32
     %f64 = irdl.is f64
-    %1 = irdl.any_of(%i1, %i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
     %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%i1, %i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
     %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %4 = irdl.base "#builtin.string"
-    %5 = irdl.parametric @rise::@idx<%4>
-    %t = irdl.any_of(%1, %3, %5)
-    %6 = irdl.any_of(%i1)
-    %7 = irdl.any_of(%i1)
-    %8 = irdl.parametric @rise::@vec<%lanes, %7>
-    %9 = irdl.any_of(%6, %8)
-    irdl.operands(arg0: %t, arg1: %t)
-    irdl.results(result: %9)
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t)
+    irdl.results(result: %t)
   }
-  irdl.operation @lt {
-    %i8 = irdl.is i8
-    %i16 = irdl.is i16
-    %i32 = irdl.is i32
-    %i64 = irdl.is i64
-    %ui8 = irdl.is ui8
-    %ui16 = irdl.is ui16
-    %ui32 = irdl.is ui32
-    %ui64 = irdl.is ui64
+  irdl.operation @exp {
     %f16 = irdl.is f16
     %bf16 = irdl.is bf16
     %f32 = irdl.is f32
     %f64 = irdl.is f64
-    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
     %lanes = irdl.base "#builtin.string"
-    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
     %3 = irdl.parametric @rise::@vec<%lanes, %2>
-    %4 = irdl.base "#builtin.string"
-    %5 = irdl.parametric @rise::@idx<%4>
-    %t = irdl.any_of(%1, %3, %5)
-    %i1 = irdl.is i1
-    %6 = irdl.any_of(%i1)
-    %7 = irdl.any_of(%i1)
-    %8 = irdl.parametric @rise::@vec<%lanes, %7>
-    %9 = irdl.any_of(%6, %8)
-    irdl.operands(arg0: %t, arg1: %t)
-    irdl.results(result: %9)
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t)
+    irdl.results(result: %t)
   }
-  irdl.operation @le {
+  irdl.operation @floor {
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @ge {
     %i8 = irdl.is i8
     %i16 = irdl.is i16
     %i32 = irdl.is i32
@@ -1307,7 +1149,7 @@ irdl.dialect @rise {
     irdl.operands(arg0: %t, arg1: %t)
     irdl.results(result: %9)
   }
-  irdl.operation @ge {
+  irdl.operation @le {
     %i8 = irdl.is i8
     %i16 = irdl.is i16
     %i32 = irdl.is i32
@@ -1334,5 +1176,309 @@ irdl.dialect @rise {
     %9 = irdl.any_of(%6, %8)
     irdl.operands(arg0: %t, arg1: %t)
     irdl.results(result: %9)
+  }
+  irdl.operation @log {
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @lt {
+    %i8 = irdl.is i8
+    %i16 = irdl.is i16
+    %i32 = irdl.is i32
+    %i64 = irdl.is i64
+    %ui8 = irdl.is ui8
+    %ui16 = irdl.is ui16
+    %ui32 = irdl.is ui32
+    %ui64 = irdl.is ui64
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %4 = irdl.base "#builtin.string"
+    %5 = irdl.parametric @rise::@idx<%4>
+    %t = irdl.any_of(%1, %3, %5)
+    %i1 = irdl.is i1
+    %6 = irdl.any_of(%i1)
+    %7 = irdl.any_of(%i1)
+    %8 = irdl.parametric @rise::@vec<%lanes, %7>
+    %9 = irdl.any_of(%6, %8)
+    irdl.operands(arg0: %t, arg1: %t)
+    irdl.results(result: %9)
+  }
+  irdl.operation @max {
+    %i8 = irdl.is i8
+    %i16 = irdl.is i16
+    %i32 = irdl.is i32
+    %i64 = irdl.is i64
+    %ui8 = irdl.is ui8
+    %ui16 = irdl.is ui16
+    %ui32 = irdl.is ui32
+    %ui64 = irdl.is ui64
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t, arg1: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @min {
+    %i8 = irdl.is i8
+    %i16 = irdl.is i16
+    %i32 = irdl.is i32
+    %i64 = irdl.is i64
+    %ui8 = irdl.is ui8
+    %ui16 = irdl.is ui16
+    %ui32 = irdl.is ui32
+    %ui64 = irdl.is ui64
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t, arg1: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @mul {
+    %i8 = irdl.is i8
+    %i16 = irdl.is i16
+    %i32 = irdl.is i32
+    %i64 = irdl.is i64
+    %ui8 = irdl.is ui8
+    %ui16 = irdl.is ui16
+    %ui32 = irdl.is ui32
+    %ui64 = irdl.is ui64
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t, arg1: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @ne {
+    %i1 = irdl.is i1
+    %i8 = irdl.is i8
+    %i16 = irdl.is i16
+    %i32 = irdl.is i32
+    %i64 = irdl.is i64
+    %ui8 = irdl.is ui8
+    %ui16 = irdl.is ui16
+    %ui32 = irdl.is ui32
+    %ui64 = irdl.is ui64
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%i1, %i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%i1, %i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %4 = irdl.base "#builtin.string"
+    %5 = irdl.parametric @rise::@idx<%4>
+    %t = irdl.any_of(%1, %3, %5)
+    %6 = irdl.any_of(%i1)
+    %7 = irdl.any_of(%i1)
+    %8 = irdl.parametric @rise::@vec<%lanes, %7>
+    %9 = irdl.any_of(%6, %8)
+    irdl.operands(arg0: %t, arg1: %t)
+    irdl.results(result: %9)
+  }
+  irdl.operation @neg {
+    %i8 = irdl.is i8
+    %i16 = irdl.is i16
+    %i32 = irdl.is i32
+    %i64 = irdl.is i64
+    %ui8 = irdl.is ui8
+    %ui16 = irdl.is ui16
+    %ui32 = irdl.is ui32
+    %ui64 = irdl.is ui64
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @not {
+    %i1 = irdl.is i1
+    %1 = irdl.any_of(%i1)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%i1)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @pow {
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t, arg1: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @rem {
+    %i8 = irdl.is i8
+    %i16 = irdl.is i16
+    %i32 = irdl.is i32
+    %i64 = irdl.is i64
+    %ui8 = irdl.is ui8
+    %ui16 = irdl.is ui16
+    %ui32 = irdl.is ui32
+    %ui64 = irdl.is ui64
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t, arg1: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @round {
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @shl {
+    %i8 = irdl.is i8
+    %i16 = irdl.is i16
+    %i32 = irdl.is i32
+    %i64 = irdl.is i64
+    %ui8 = irdl.is ui8
+    %ui16 = irdl.is ui16
+    %ui32 = irdl.is ui32
+    %ui64 = irdl.is ui64
+    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t, arg1: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @shr {
+    %i8 = irdl.is i8
+    %i16 = irdl.is i16
+    %i32 = irdl.is i32
+    %i64 = irdl.is i64
+    %ui8 = irdl.is ui8
+    %ui16 = irdl.is ui16
+    %ui32 = irdl.is ui32
+    %ui64 = irdl.is ui64
+    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t, arg1: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @sin {
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @sqrt {
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @sub {
+    %i8 = irdl.is i8
+    %i16 = irdl.is i16
+    %i32 = irdl.is i32
+    %i64 = irdl.is i64
+    %ui8 = irdl.is ui8
+    %ui16 = irdl.is ui16
+    %ui32 = irdl.is ui32
+    %ui64 = irdl.is ui64
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%i8, %i16, %i32, %i64, %ui8, %ui16, %ui32, %ui64, %f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t, arg1: %t)
+    irdl.results(result: %t)
+  }
+  irdl.operation @tanh {
+    %f16 = irdl.is f16
+    %bf16 = irdl.is bf16
+    %f32 = irdl.is f32
+    %f64 = irdl.is f64
+    %1 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %lanes = irdl.base "#builtin.string"
+    %2 = irdl.any_of(%f16, %bf16, %f32, %f64)
+    %3 = irdl.parametric @rise::@vec<%lanes, %2>
+    %t = irdl.any_of(%1, %3)
+    irdl.operands(arg0: %t)
+    irdl.results(result: %t)
   }
 }

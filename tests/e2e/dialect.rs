@@ -1,5 +1,6 @@
 //! The `rise` dialect: its definition, what other tools make of it, and reading it back.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::process::Command;
 
@@ -161,5 +162,13 @@ fn the_weaker_form_compiles_as_cpp_and_reads_an_export() {
     let build = format!(
         "c++ -std=c++17 -w -I. -I'{include}' '{SHIPPED}/count_maps.cpp' -L'{lib}' -Wl,-rpath,'{lib}' -lMLIR -lLLVM"
     );
-    sandbox.shell(&format!("{build} -o count; ./count p.mlir")).prints(&["3 maps"]);
+    // MLIR's templates take a minute to compile, so the program is kept for as long as its sources stay the same.
+    let mut digest = DefaultHasher::new();
+    (&build, sandbox.text("rise.inc"), std::fs::read(format!("{SHIPPED}/count_maps.cpp")).unwrap())
+        .hash(&mut digest);
+    let count = format!("{}/count_maps-{:x}", env!("CARGO_TARGET_TMPDIR"), digest.finish());
+    if !Path::new(&count).exists() {
+        sandbox.shell(&format!("{build} -o '{count}.new' && mv '{count}.new' '{count}'")).succeeds();
+    }
+    sandbox.run(Command::new(count).arg("p.mlir")).prints(&["3 maps"]);
 }

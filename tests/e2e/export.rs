@@ -71,7 +71,9 @@ pub const CLOSE: Tolerance = Tolerance::Relative(1e-4);
 
 pub fn examples() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    [programs_under(&root.join("examples")), programs_under(&root.join("tests/programs"))].concat()
+    let all =
+        ["examples", "tests/programs"].into_iter().flat_map(|folder| programs_under(&root.join(folder)));
+    all.filter(|path| path.extension().is_some_and(|extension| extension == "rise")).collect()
 }
 
 /// Runs `check` on the examples, pitfalls and everyday programs.
