@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use rise::{FloatMode, Op, Prim, Program, Sizes, Tensor, Tolerance};
 use risec::data::{self, literal};
-use risec::{Accelerator, Argument, Emit, Executable, Result, Signature};
+use risec::{Accelerator, Argument, Emit, Executable, Result, Signature, Slot};
 
 use super::entry::{Entry, EntryOptions};
 use super::inputs::{InputOptions, Missing};
@@ -36,8 +36,8 @@ pub struct Run {
 impl Run {
     pub fn execute(&self) -> Result<()> {
         let entry = self.entry.load()?;
-        let (program, results) = (&entry.program, Signature::of(&entry.program).outputs);
-        self.check_output_count(program, &results)?;
+        let (program, signature) = (&entry.program, Signature::of(&entry.program));
+        let saved = self.saved_outputs(program, &signature)?;
         let missing = if self.random { Missing::Draw } else { Missing::Refuse };
         let (sizes, inputs) = self.inputs.bind(&entry, missing)?;
         let outputs = match (self.interpret, self.entry.asks_for_rewriting()) {
@@ -50,7 +50,7 @@ impl Run {
             verify(program, &program.interpret(&sizes, &inputs)?, &outputs, self.entry.floats())?;
         }
         if !self.outputs.is_empty() {
-            self.write(&results, &outputs)
+            self.write(saved.into_iter().map(|at| (&signature.outputs[at], &outputs[at])))
         } else if self.verify && self.random {
             Ok(())
         } else {
@@ -60,18 +60,28 @@ impl Run {
         }
     }
 
-    fn check_output_count(&self, program: &Program, results: &[Argument]) -> Result<()> {
-        let (expected, found) = (results.len(), self.outputs.len());
+    /// The outputs that the paths are for: all, or all but the arrays that are updated in place.
+    fn saved_outputs(&self, program: &Program, signature: &Signature) -> Result<Vec<usize>> {
+        let (expected, found) = (signature.outputs.len(), self.outputs.len());
         if found == 0 || found == expected {
-            return Ok(());
+            return Ok((0..found).collect());
+        }
+        let is_updated = |at: &usize| {
+            signature.slots.iter().any(|slot| matches!(slot, Slot::InOut { output, .. } if output == at))
+        };
+        let (updated, others): (Vec<usize>, Vec<usize>) = (0..expected).partition(is_updated);
+        if found == others.len() {
+            let names: Vec<&str> = updated.iter().map(|at| signature.outputs[*at].name.as_str()).collect();
+            say(format_args!("warning: no --output is left for the new value of `{}`", names.join("`, `")));
+            return Ok(others);
         }
         let (name, ty) = (&program.name, program.body.ty());
         Err(format!("`{name}` gives {ty}, which takes {expected} --output, not {found}").into())
     }
 
-    fn write(&self, results: &[Argument], outputs: &[Tensor]) -> Result<()> {
+    fn write<'a>(&self, outputs: impl Iterator<Item = (&'a Argument, &'a Tensor)>) -> Result<()> {
         let mut files = Vec::new();
-        for ((path, result), tensor) in self.outputs.iter().zip(results).zip(outputs) {
+        for (path, (result, tensor)) in self.outputs.iter().zip(outputs) {
             let unwritable = |cause| format!("cannot write {}: {cause}", path.display());
             files.push((path.clone(), data::encode(path, tensor, &result.leaf).map_err(unwritable)?));
         }

@@ -17,6 +17,16 @@ fn what_is_not_given_starts_as_zeros() {
 }
 
 #[test]
+fn what_is_updated_in_place_needs_no_path() {
+    let sandbox = Sandbox::with(STEP);
+    let outcome =
+        sandbox.risec("run p.rise --interpret --input [10,20] --input [1,2] --input 7 -o a.npy -o b.npy");
+    outcome.succeeds();
+    assert!(outcome.stderr.contains("the new value of `xs`, `calls`"), "{}", outcome.stderr);
+    assert_eq!(["a.npy", "b.npy"].map(|name| sandbox.npy(name)), ["i32 30", "i32 [2, 4]"]);
+}
+
+#[test]
 fn c_passes_one_pointer() {
     let sandbox = Sandbox::with(STEP);
     sandbox.risec("build p.rise --strategy naive --symbol once -o p.o").prints(&[]);
