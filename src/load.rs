@@ -24,7 +24,11 @@ pub fn import(source: &Source) -> Result<Module> {
     // A producer may leave attributes of its own dialects on the module.
     context.set_allow_unregistered_dialects(true);
     mlir_exchange::dialect::load(&context);
-    let functions = Functions::new(&context, source, &source.parse(&context)?)?;
+    // One that was built on an older MLIR may leave some that this one refuses, such as a data layout.
+    let module = source
+        .parse(&context)
+        .or_else(|error| source.without_module_attributes().ok_or(error)?.parse(&context))?;
+    let functions = Functions::new(&context, source, &module)?;
     let entries = functions.names().into_iter().map(|name| (name.clone(), functions.import(&name)));
     Ok(Module::from_programs(source.name(), entries.collect()))
 }

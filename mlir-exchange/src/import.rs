@@ -18,20 +18,22 @@ mod loops;
 mod readable;
 mod replaceable;
 mod scalars;
+mod shapes;
+mod sharing;
+mod signature;
 mod sizes;
 mod triton;
 mod value;
 mod views;
 
 use std::collections::HashMap;
-use std::sync::Once;
 
 use melior::Context;
+use melior::ir::Module;
 use melior::ir::operation::OperationLike;
-use melior::ir::{BlockLike, Module};
 use melior::pass::PassManager;
 use rewrite::imperative::{Stmt, to_term, tuple, written};
-use rise::{Diagnostic, FloatMode, Nat, Program, Sizes, Symbol, Type, Var};
+use rise::{Diagnostic, FloatMode, Nat, Program, Sizes, Symbol};
 
 use crate::Source;
 use importer::Importer;
@@ -44,7 +46,7 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 /// The functions of a module, ready to be imported.
 pub struct Functions<'c> {
     source: &'c Source,
-    /// A copy in which named `linalg` operations are generic.
+    /// A copy in which named `linalg` operations are generic, and loops of branches are `scf`.
     module: Module<'c>,
     resources: constants::Resources,
 }
@@ -52,19 +54,23 @@ pub struct Functions<'c> {
 impl<'c> Functions<'c> {
     /// `module` was parsed from `source`, and stays as it is.
     pub fn new(context: &'c Context, source: &'c Source, module: &Module<'c>) -> Result<Self> {
-        static REGISTER: Once = Once::new();
-        // SAFETY: these only add to a table of names, which `Once` keeps two threads from doing together.
-        REGISTER.call_once(|| unsafe {
-            mlir_sys::mlirRegisterLinalgLinalgGeneralizeNamedOpsPass();
-        });
+        melior::utility::register_all_passes();
         let mut module = Module::from_operation((*module.as_operation()).clone()).expect("it is a module");
-        let passes = PassManager::new(context);
-        melior::utility::parse_pass_pipeline(
-            passes.as_operation_pass_manager(),
-            "builtin.module(linalg-generalize-named-ops)",
-        )
-        .expect("the pass is registered");
-        source.diagnose(context, || passes.run(&mut module).ok())?;
+        let run = |module: &mut Module<'c>, pass: &str| {
+            let (passes, pipeline) = (PassManager::new(context), format!("builtin.module({pass})"));
+            melior::utility::parse_pass_pipeline(passes.as_operation_pass_manager(), &pipeline)
+                .expect("the pass is registered");
+            source.diagnose(context, || passes.run(module).ok())
+        };
+        run(&mut module, "linalg-generalize-named-ops")?;
+        if ir::operations(module.body()).any(control::has_tangled_branches) {
+            // If this fails, a function that has such branches says so, and the others are imported.
+            let mut lifted =
+                Module::from_operation((*module.as_operation()).clone()).expect("it is a module");
+            if run(&mut lifted, "lift-cf-to-scf").is_ok() {
+                module = lifted;
+            }
+        }
         Ok(Self { source, module, resources: Default::default() })
     }
 
@@ -75,7 +81,7 @@ impl<'c> Functions<'c> {
         functions.filter(is_public).filter_map(|op| op.text("sym_name")).collect()
     }
 
-    /// The program has a parameter for each argument. Its result is the returned values, and then the memrefs that
+    /// The program has a parameter or a size for each argument. Its result is the returned values, and then the memrefs that
     /// the function writes, whose parameters are `inout`. An export gets back the signature that it had.
     pub fn import(&self, name: &str) -> Result<Program> {
         let function = self.function(name)?;
@@ -94,29 +100,41 @@ impl<'c> Functions<'c> {
         loop {
             let known = requirements.len();
             let mut importer = Importer::new(self, &mut requirements);
-            let ((params, arguments), mut results) = if function.kind() == "tt.func" {
-                (importer.launch(function)?, Vec::new())
+            let ((params, arguments), mut results, mut passed) = if function.kind() == "tt.func" {
+                (importer.launch(function)?, Vec::new(), Vec::new())
             } else {
-                let (params, arguments) = importer.parameters(function, &mut sizes)?;
-                ((params, arguments.clone()), importer.call(function, arguments)?)
+                let (params, mut arguments) = importer.parameters(function, &mut sizes)?;
+                let results = importer.call(function, arguments.clone())?;
+                let passed = arguments.iter().filter_map(Value::as_index).cloned().collect();
+                arguments.retain(|argument| argument.as_index().is_none());
+                ((params, arguments), results, passed)
             };
-            let changed = written(&importer.block);
+            let (changed, returned) = (written(&importer.block), results.len());
             let is_written =
                 |at: &usize| arguments[*at].as_view().is_some_and(|view| changed.contains(&view.cell));
             let inout: Vec<usize> = (0..params.len()).filter(is_written).collect();
+            for view in arguments.iter().filter_map(Value::as_view) {
+                importer.check_current(&view.cell.symbol)?;
+            }
             results.extend(inout.iter().map(|at| arguments[*at].clone()));
             if results.is_empty() {
                 let message = format!("`@{name}` returns nothing and writes to none of its arguments");
                 return Err(importer.error(function, message));
             }
-            let results: Vec<_> =
-                results.iter().map(|value| importer.whole(function, value)).collect::<Result<_>>()?;
+            let output = |(at, value): (usize, &Value)| {
+                let element = match at.checked_sub(returned) {
+                    Some(which) => View::of(&params[inout[which]]).element(),
+                    None => signature::declared(function, "res_attrs", at, value.ty()),
+                };
+                Ok(signature::with_elements(importer.whole(function, value)?, element))
+            };
+            let results: Vec<_> = results.iter().enumerate().map(output).collect::<Result<_>>()?;
             let block = importer.finish();
             if requirements.len() > known {
                 continue;
             }
-            let mut sizes: Vec<Symbol> =
-                params.iter().flat_map(|p| p.ty.shape()).flat_map(|n| n.vars()).collect();
+            passed.extend(params.iter().flat_map(|param| param.ty.shape()));
+            let mut sizes: Vec<Symbol> = passed.iter().flat_map(Nat::vars).collect();
             sizes.sort();
             sizes.dedup();
             let (conditions, body) = (requirements.into_conditions(), tuple(results.into_iter()));
@@ -147,34 +165,4 @@ fn finished(program: Program, block: Vec<Stmt>, inout: &[usize]) -> std::result:
     let body = rewrite::to_loop_form(&to_term(block, &program.body, &context), &context);
     let program = program.with_body(readable::readable(&body)).with_inout(inout)?;
     program.verify().map(|()| program)
-}
-
-impl<'m> Importer<'m> {
-    /// The parameters, and the values of the arguments. `sizes` has a symbol for each dynamic dimension.
-    fn parameters(
-        &mut self,
-        function: Op<'m>,
-        sizes: &mut HashMap<(usize, usize), Symbol>,
-    ) -> Result<(Vec<Var>, Vec<Value>)> {
-        let body = function.body(0).expect("the function has a body");
-        let (mut params, mut values) = (Vec::new(), Vec::new());
-        for at in 0..body.argument_count() {
-            let argument = ir::argument(body, at);
-            let name = self.parameter_name(argument, at, &params);
-            let (shape, element) = self.shape_of(function, argument)?;
-            let mut size = |(axis, length): (usize, &Option<i64>)| {
-                let symbol =
-                    sizes.entry((at, axis)).or_insert_with(|| Symbol::fresh(format!("{name}_{axis}")));
-                length.map_or_else(|| self.requirements.resolve(&Nat::var(symbol)), Nat::from)
-            };
-            let lengths: Vec<Nat> = shape.iter().flatten().enumerate().map(&mut size).collect();
-            let param = Var::fresh(name.as_str(), Type::arrays(&lengths, element.into()));
-            values.push(match shape {
-                Some(_) => Value::Array(View::of(&self.argument_cell(&name, &param))),
-                None => Value::Scalar(param.term()),
-            });
-            params.push(param);
-        }
-        Ok((params, values))
-    }
 }

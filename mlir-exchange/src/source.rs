@@ -83,6 +83,32 @@ impl Source {
         self.diagnose(context, parse)
     }
 
+    /// The same text with spaces for the attributes of its first module, if that has any.
+    pub fn without_module_attributes(&self) -> Option<Self> {
+        let text = self.text()?;
+        let lines = text.split_inclusive('\n').map(|line| line.trim_start());
+        let line = lines.clone().find(|line| line.starts_with("module ")).and_then(|line| {
+            line.find("attributes").filter(|at| !line[..*at].contains('{')).map(|at| &line[at..])
+        });
+        // In generic form they follow the region, at the end.
+        let generic = || {
+            let rest = lines.rev().find_map(|line| line.strip_prefix("})"))?.trim_start();
+            rest.starts_with('{').then_some(rest)
+        };
+        let start = line.or_else(|| text.contains("\"builtin.module\"").then(generic)?)?;
+        let start = start.as_ptr().addr() - text.as_ptr().addr();
+        let (mut depth, mut is_quoted, mut is_escaped) = (0, false, false);
+        let length = text[start..].bytes().position(|byte| {
+            is_quoted ^= byte == b'"' && !is_escaped;
+            is_escaped = byte == b'\\' && !is_escaped;
+            depth += i32::from(!is_quoted && byte == b'{') - i32::from(!is_quoted && byte == b'}');
+            !is_quoted && byte == b'}' && depth == 0
+        })?;
+        let mut bytes = self.bytes.clone();
+        bytes[start..=start + length].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        Some(Self::new(&self.name, bytes))
+    }
+
     /// What `work` gives, or else the first error that MLIR reported meanwhile.
     pub fn diagnose<T>(&self, context: &Context, work: impl FnOnce() -> Option<T>) -> Result<T, Diagnostic> {
         let first = Rc::new(RefCell::new(None));

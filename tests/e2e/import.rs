@@ -85,8 +85,22 @@ fn what_cannot_be_imported_is_named_with_its_place() {
             "the type `memref<4xcomplex<f32>>`",
         ),
         (
-            "%t = memref.alloc(%n) : memref<?xf32> memref.copy %t, %m : memref<?xf32> to memref<4xf32>",
+            "%x = affine.load %m[0] : memref<4xf32> %i = arith.fptosi %x : f32 to i32 \
+             %k = arith.index_cast %i : i32 to index %t = memref.alloc(%k) : memref<?xf32> \
+             memref.copy %t, %m : memref<?xf32> to memref<4xf32>",
             "depends on data",
+        ),
+        (
+            "%own = memref.alloc() : memref<4xf32> \
+             %last = affine.for %i = 0 to %n iter_args(%now = %m) -> memref<4xf32> { affine.yield %own : memref<4xf32> } \
+             %x = arith.constant 1.0 : f32 affine.store %x, %last[0] : memref<4xf32>",
+            "`affine.store` writes to memory that may be used afterwards as another memref",
+        ),
+        (
+            "%last = affine.for %i = 0 to %n iter_args(%now = %m) -> memref<4xf32> { \
+               %x = affine.load %m[1] : memref<4xf32> affine.store %x, %now[0] : memref<4xf32> \
+               %new = memref.alloc() : memref<4xf32> affine.yield %new : memref<4xf32> }",
+            "`affine.for` writes to memory that may be used afterwards as another memref",
         ),
         ("%x = affine.load %m[7] : memref<4xf32> affine.store %x, %m[0] : memref<4xf32>", "needs 8 <= 4"),
         ("%x = arith.addf %n, %n : f32", "expects different type"),
@@ -102,6 +116,47 @@ fn what_cannot_be_imported_is_named_with_its_place() {
     let elided = "func.func @main() -> tensor<9xf32> {
         %w = arith.constant dense_resource<gone> : tensor<9xf32> return %w : tensor<9xf32> }";
     with(elided).risec("check p.mlir").fails("no data for the resource `gone`");
+}
+
+#[test]
+fn what_a_c_front_end_adds_does_no_harm() {
+    let attributes =
+        r#"{dlti.dl_spec = #dlti.dl_spec<#dlti.dl_entry<f80, dense<128> : vector<2xi32>>>, a.b = "\"}"}"#;
+    let functions = "func.func private @abs(i32) -> i32
+        func.func @main(%n: i32, %x: f32) -> (i32, f32) {
+          %m = func.call @abs(%n) : (i32) -> i32
+          %y = llvm.intr.fmuladd(%x, %x, %x) : (f32, f32, f32) -> f32
+          return %m, %y : i32, f32
+        }";
+    for text in [
+        format!("module attributes {attributes} {{\n{functions}\n}}"),
+        format!("\"builtin.module\"() ({{\n{functions}\n}}) {attributes} : () -> ()"),
+    ] {
+        with(&text).risec("run p.mlir --interpret --input -3 --input 2").prints(&["3", "6.0"]);
+        with(&text.replace("%m, %y", "%m, %z")).risec("check p.mlir").fails("p.mlir:6:");
+    }
+}
+
+#[test]
+fn an_argument_that_sizes_a_buffer_is_a_size() {
+    let sandbox = with(
+        "func.func @main(%n: i32, %x: memref<?xi32>) {
+           %length = arith.index_cast %n : i32 to index
+           %t = memref.alloca(%length) : memref<?xi32>
+           affine.for %i = 0 to %length {
+             %v = affine.load %x[%i] : memref<?xi32>
+             affine.store %v, %t[symbol(%length) - 1 - %i] : memref<?xi32>
+           }
+           affine.for %i = 0 to %length {
+             %v = affine.load %t[%i] : memref<?xi32>
+             affine.store %v, %x[%i] : memref<?xi32>
+           }
+           return
+         }",
+    );
+    sandbox.risec("run p.mlir --size n=3 --input [1,2,3,4]").prints(&["[3, 2, 1, 4]"]);
+    sandbox.risec("run p.mlir --size n=5 --input [1,2,3,4]").fails("does not hold");
+    assert!(sandbox.risec("opt p.mlir").stderr.contains("a scalar argument decides the size"));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::value::Value;
 use super::views::{mixed, segments};
 
 /// By the numbers of `arith::AtomicRMWKind`.
-const REDUCTIONS: [&str; 16] = [
+pub(super) const REDUCTIONS: [&str; 16] = [
     "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxsi", "maxui", "minimumf", "minnumf",
     "minsi", "minui", "mulf", "muli", "ori", "xori",
 ];

@@ -4,6 +4,7 @@ use rewrite::imperative::Stmt;
 use rise::{Nat, NatOp, Relation, ScalarType, Term};
 
 use super::Result;
+use super::affine::REDUCTIONS;
 use super::importer::{Importer, clamp, zeros};
 use super::ir::{Op, Operation};
 use super::sizes::Range;
@@ -19,6 +20,15 @@ impl<'m> Importer<'m> {
             }
             ("store", [value, array, indices @ ..]) => {
                 return self.store(op, array.view(), indices, value).map(|()| Vec::new());
+            }
+            ("atomic_rmw", [value, array, indices @ ..]) => {
+                let old = self.load(op, array.view(), indices)?;
+                let new = match REDUCTIONS.get(op.integer("kind").unwrap_or(0) as usize) {
+                    Some(&"assign") => value.clone(),
+                    Some(kind) => self.integer(op, kind, &old, value),
+                    None => return Err(self.unsupported(op)),
+                };
+                return self.store(op, array.view(), indices, &new).map(|()| vec![old]);
             }
             ("copy", [from, to]) => return self.copy(op, from.view(), to.view()).map(|()| Vec::new()),
             ("dealloc" | "dealloc_tensor" | "prefetch", _) if op.outputs().is_empty() => {
@@ -94,16 +104,16 @@ impl<'m> Importer<'m> {
     }
 
     pub fn load(&mut self, op: Op<'m>, view: &View, indices: &[Value]) -> Result<Value> {
+        self.check_current(&view.cell.symbol)?;
         let position = self.position(op, view, indices)?;
         Ok(self
             .by_formula(&view.cell.symbol, &position)
+            .or_else(|| self.recall(view, &position))
             .unwrap_or_else(|| self.bind(view.cell.term().at(&position))))
     }
 
     pub fn store(&mut self, op: Op<'m>, view: &View, indices: &[Value], value: &Value) -> Result<()> {
-        if let Some(reason) = self.frozen.get(&view.cell.symbol) {
-            return Err(self.error(op, format!("`{}` cannot write to this memref: {reason}", op.kind())));
-        }
+        self.note_write(op, &view.cell.symbol)?;
         let position = self.position(op, view, indices)?;
         self.block.push(Stmt::Store { target: view.cell.clone(), position, value: value.term() });
         Ok(())
@@ -111,6 +121,10 @@ impl<'m> Importer<'m> {
 
     pub fn copy(&mut self, op: Op<'m>, from: &View, to: &View) -> Result<()> {
         self.require_same_shape(op, &from.shape, &to.shape)?;
+        if let Some(sizes) = self.recall_all(from) {
+            self.check_current(&from.cell.symbol)?;
+            return sizes.iter().try_for_each(|(indices, size)| self.store(op, to, indices, size));
+        }
         self.each_element(&from.shape, &mut |importer, indices| {
             let value = importer.load(op, from, &indices)?;
             importer.store(op, to, &indices, &value)
@@ -248,6 +262,11 @@ impl<'m> Importer<'m> {
             own[axis] = shape[axis].clone();
             self.require_same_shape(op, &shape, &own)?;
             parts.push((start, view));
+        }
+        let sizes: Option<Vec<_>> = parts.iter().map(|(_, view)| self.recall_all(view)).collect();
+        if let Some(sizes) = sizes.filter(|_| shape.len() == 1) {
+            let sizes: Vec<Term> = sizes.iter().flatten().map(|(_, size)| size.term()).collect();
+            return Ok(View::of(&self.declare(&self.result_name(op), Term::prim(rise::Prim::Array, sizes))));
         }
         self.generate(op, &shape, &mut |importer, indices| {
             let indices: Vec<Nat> = indices.iter().filter_map(Value::as_index).cloned().collect();

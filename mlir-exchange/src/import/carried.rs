@@ -1,21 +1,39 @@
 //! The values that a loop carries and that an `if` chooses, each in a variable of its own.
-//!
-//! A memref among them is carried by value. That is refused wherever the sharing of its memory could show.
 
 use melior::ir::{TypeLike, ValueLike};
-use rewrite::imperative::{Stmt, written};
-use rise::{Op as Arithmetic, Term, Var};
+use rewrite::imperative::Stmt;
+use rise::{Op as Arithmetic, Symbol, Term, Var};
 
 use super::Result;
 use super::importer::{Importer, Place, cell, zeros};
-use super::ir::{self, Op, Operation};
+use super::ir::{self, Op, Operation, Ssa};
 use super::loops::Bounds;
+use super::sharing::{Pairs, Sharing, Sources, is_local, passed_on};
 use super::value::{Value, View};
-
-const SHARED: &str = "a loop or an `if` has passed it on, so that two memrefs may share it";
 
 pub(super) type Step<'b, 'm> =
     &'b mut dyn FnMut(&mut Importer<'m>, Vec<Value>, Vec<Value>) -> Result<Vec<Value>>;
+
+/// What a loop takes from one step to the next.
+struct Carried {
+    first: Vec<Value>,
+    /// The position and the variable of each value, but for the memrefs that every step passes on as they are.
+    cells: Vec<(usize, Var)>,
+    memrefs: Vec<Memref>,
+    /// What may share memory with the memrefs in the first step, and after any step.
+    at_first: Pairs,
+    later: Pairs,
+    /// The positions of the first values that get back what the loop writes to their copies.
+    returned: Vec<usize>,
+}
+
+/// A memref that a step may replace by another.
+struct Memref {
+    at: usize,
+    cell: Var,
+    /// The position of the first value whose memory it is now, or -1.
+    origin: Var,
+}
 
 impl<'m> Importer<'m> {
     /// The results of loops in which `step` makes the next values from the counters and the current ones.
@@ -26,65 +44,180 @@ impl<'m> Importer<'m> {
         init: &[Value],
         step: Step<'_, 'm>,
     ) -> Result<Vec<Value>> {
-        let is_memref = |at: usize| op.outputs()[at].r#type().is_mem_ref();
-        // Which of the loop's own arguments it yields in each place.
         let body = op.body(0).expect("a loop has a body");
-        let yielded = ir::operations(body).last().map_or(Vec::new(), Operation::inputs);
-        let source = |at: usize| {
-            (0..init.len()).find(|own| yielded.get(at) == Some(&ir::argument(body, bounds.len() + own)))
-        };
-        let moving: Vec<usize> =
-            (0..init.len()).filter(|at| !is_memref(*at) || source(*at) != Some(*at)).collect();
-        let memrefs: Vec<usize> = moving.iter().copied().filter(|at| is_memref(*at)).collect();
-        let swaps = |at: usize| source(at).is_some_and(|other| source(other) == Some(at));
-
-        let cells = self.hold(op, &moving.iter().map(|at| init[*at].clone()).collect::<Vec<_>>())?;
-        let is_odd = self.declare("isOdd", Term::literal(false));
-        let current = |importer: &mut Self| {
-            let mut values = init.to_vec();
-            moving.iter().zip(&cells).for_each(|(at, cell)| values[*at] = importer.held(cell, &init[*at]));
-            values
-        };
-        let own_cell = |at: usize| &cells[moving.iter().position(|own| *own == at).expect("it moves")];
+        let is_kept = |at: usize| yielded(op, 0)[at] == ir::argument(body, bounds.len() + at);
+        let mut carried = self.carry(op, init, &op.outputs(), is_kept)?;
         self.repeat(bounds, &mut |importer, counters| {
-            let now = current(importer);
-            let next = step(importer, counters, now)?;
-            let (changed, block) = (written(&importer.block), &importer.block);
-            for &at in &memrefs {
-                let (first, new) = (&init[at].view().cell, &next[at].view().cell);
-                let is_fresh = block.iter().any(|stmt| matches!(stmt, Stmt::Declare(var, _) if var == new));
-                let is_own = match swaps(at) {
-                    true => !block.iter().any(|stmt| stmt.mentions(&first.symbol)),
-                    false => is_fresh && !changed.contains(first) && !changed.contains(own_cell(at)),
-                };
-                if !is_own || memrefs.iter().any(|other| *other != at && swaps(at) && init[*other].view().cell == *first) {
-                    let message = format!("`{}` carries a memref that may share its memory with another", op.kind());
-                    return Err(importer.error(op, message).note("a loop may keep a memref, swap two, or yield a new one in place of one that it only reads"));
-                }
-            }
-            if memrefs.iter().any(|at| swaps(*at)) {
-                importer.block.push(Stmt::assign(&is_odd, Term::op(Arithmetic::Not, [is_odd.term()])));
-            }
-            importer.replace(op, &cells, &moving.iter().map(|at| next[*at].clone()).collect::<Vec<_>>())
+            importer.advance(op, &mut carried, |importer, now| step(importer, counters, now))
         })?;
-
         let runs = |bounds: &Bounds| {
             let ends = bounds.lower.as_index().zip(bounds.upper.as_index());
             ends.is_some_and(|(lower, upper)| self.place.facts.proves_lt(lower, upper))
         };
-        let always_runs = bounds.iter().all(runs);
-        for &at in &memrefs {
-            if let Some(other) = source(at).filter(|_| swaps(at)) {
-                let last = Term::if_else(is_odd.term(), own_cell(other).term(), own_cell(at).term());
-                let last = View::of(&self.declare("t", last));
-                self.copy(op, &last, init[at].view())?;
+        self.release(op, carried, bounds.iter().all(runs))
+    }
+
+    /// The test of an `scf.while` can have effects, so it runs before the loop and at the end of each step.
+    pub fn while_loop(&mut self, op: Op<'m>, init: &[Value]) -> Result<Vec<Value>> {
+        let (first, forwarded) = (self.region(op, 0, init.to_vec())?, yielded(op, 0));
+        let [before, after] = [0, 1].map(|region| op.body(region).expect("a loop has a body"));
+        let is_kept = |at: usize| {
+            let comes_round = |(own, back): (usize, &Ssa<'m>)| {
+                forwarded[at] == ir::argument(before, own) && *back == ir::argument(after, at - 1)
+            };
+            !ir::is_inside(forwarded[at], op) || yielded(op, 1).iter().enumerate().any(comes_round)
+        };
+        let mut carried = self.carry(op, &first, &forwarded, is_kept)?;
+        let step = |importer: &mut Self, mut now: Vec<Value>| {
+            let next = importer.region(op, 1, now.split_off(1))?;
+            importer.region(op, 0, next)
+        };
+        let body = self.nested(Place { is_conditional: true, ..self.place.clone() }, |importer| {
+            importer.repeated(|importer| importer.advance(op, &mut carried, step))
+        })?;
+        self.block.push(Stmt::While { condition: carried.cells[0].1.term(), body });
+        Ok(self.release(op, carried, false)?.split_off(1))
+    }
+
+    /// `like` has the types of the values. `is_kept` is asked only of memrefs.
+    fn carry(
+        &mut self,
+        op: Op<'m>,
+        first: &[Value],
+        like: &[Ssa<'m>],
+        is_kept: impl Fn(usize) -> bool,
+    ) -> Result<Carried> {
+        let (mut cells, mut memrefs) = (Vec::new(), Vec::new());
+        for (at, value) in first.iter().enumerate() {
+            let is_memref = like[at].r#type().is_mem_ref();
+            if !is_memref || !is_kept(at) {
+                let cell = self.declare("acc", self.whole(op, value)?);
+                cells.push((at, cell.clone()));
+                if is_memref {
+                    memrefs.push(Memref { at, cell, origin: self.declare("origin", position(at)) });
+                }
             }
         }
-        for &at in memrefs.iter().filter(|at| swaps(**at) || !always_runs) {
-            self.frozen
-                .extend([own_cell(at), &init[at].view().cell].map(|cell| (cell.symbol.clone(), SHARED)));
+        let at_first = passed_on(&self.sources(&memrefs, first), &Pairs::new(), |_| false);
+        Ok(Carried {
+            first: first.to_vec(),
+            cells,
+            memrefs,
+            at_first,
+            later: Pairs::new(),
+            returned: Vec::new(),
+        })
+    }
+
+    fn advance(
+        &mut self,
+        op: Op<'m>,
+        carried: &mut Carried,
+        step: impl FnOnce(&mut Self, Vec<Value>) -> Result<Vec<Value>>,
+    ) -> Result<()> {
+        let (start, now) = (self.block.len(), self.current(carried));
+        let next = step(self, now)?;
+        if !carried.memrefs.is_empty() {
+            self.follow_memory(op, carried, start, &next)?;
         }
-        Ok(current(self))
+        let each = carried.cells.iter().map(|(at, cell)| (cell.clone(), next[*at].clone()));
+        let (cells, values): (Vec<Var>, Vec<Value>) = each.unzip();
+        self.replace(op, &cells, &values)?;
+        self.sharing.stale.retain(|stale, _| !cells.iter().any(|cell| cell.symbol == *stale));
+        Ok(())
+    }
+
+    /// Sees to it that what the step from `start` on writes to a carried memref reaches the memory that it stands for.
+    fn follow_memory(
+        &mut self,
+        op: Op<'m>,
+        carried: &mut Carried,
+        start: usize,
+        next: &[Value],
+    ) -> Result<()> {
+        let (block, sources) = (&self.block[start..], self.sources(&carried.memrefs, next));
+        let mut all = carried.at_first.clone();
+        loop {
+            carried.later = passed_on(&sources, &all, |cell| is_local(cell, block));
+            if carried.later.is_subset(&all) {
+                break;
+            }
+            all.extend(carried.later.iter().cloned());
+        }
+        let is_carried = |cell: &Symbol| sources.iter().any(|(own, _)| own == cell);
+        let is_written = |cell: &Symbol| {
+            self.sharing.stale.contains_key(cell) || block.iter().any(|stmt| stmt.stores_to(cell))
+        };
+        let is_used = |cell: &Symbol| {
+            is_carried(cell)
+                || block.iter().any(|stmt| stmt.mentions(cell))
+                || sources.iter().any(|(_, own)| own.contains(cell))
+        };
+        let behind: Vec<_> =
+            all.iter().filter(|(cell, _)| is_written(cell)).map(|(_, other)| other).collect();
+        if behind.iter().copied().any(is_used) {
+            return Err(self.shared(op));
+        }
+
+        let predecessor = |memref: &Memref| {
+            let new = next[memref.at].view();
+            carried.memrefs.iter().find(|old| old.cell == new.cell && new.is_whole())
+        };
+        let is_traced = carried.memrefs.iter().zip(&sources).all(|(memref, (cell, own))| {
+            !self.sharing.stale.contains_key(cell)
+                && (predecessor(memref).is_some() || own.iter().all(|cell| is_local(cell, block)))
+        });
+        if !is_traced || behind.is_empty() {
+            return behind.into_iter().try_for_each(|cell| self.note_missed_write(op, cell.clone()));
+        }
+        let is_behind = |at: &usize| behind.contains(&&carried.first[*at].view().cell.symbol);
+        carried.returned = carried.memrefs.iter().map(|memref| memref.at).filter(is_behind).collect();
+        let mut origins = Vec::new();
+        for memref in &carried.memrefs {
+            if !carried.memrefs.iter().filter_map(predecessor).any(|old| old.at == memref.at) {
+                self.write_back(op, carried, memref)?;
+            }
+            let origin = predecessor(memref).map_or(Term::literal(-1i64), |old| old.origin.term());
+            origins.push(Stmt::assign(&memref.origin, self.bind(origin).term()));
+        }
+        self.block.extend(origins);
+        Ok(())
+    }
+
+    /// The results of the loop.
+    fn release(&mut self, op: Op<'m>, carried: Carried, has_run: bool) -> Result<Vec<Value>> {
+        carried.memrefs.iter().try_for_each(|memref| self.write_back(op, &carried, memref))?;
+        let results = self.current(&carried);
+        self.sharing.pairs.extend(carried.at_first.into_iter().filter(|_| !has_run).chain(carried.later));
+        Ok(results)
+    }
+
+    /// Copies the memref to the first value whose memory it is, if there is one.
+    fn write_back(&mut self, op: Op<'m>, carried: &Carried, memref: &Memref) -> Result<()> {
+        for &at in &carried.returned {
+            let home = carried.first[at].view();
+            if at == memref.at
+                || carried.later.contains(&(memref.cell.symbol.clone(), home.cell.symbol.clone()))
+            {
+                let then = self.nested(Place { is_conditional: true, ..self.place.clone() }, |importer| {
+                    importer.copy(op, &View::of(&memref.cell), home)
+                })?;
+                let condition = Term::op(Arithmetic::Eq, [memref.origin.term(), position(at)]);
+                self.block.push(Stmt::If { condition, then, otherwise: Vec::new() });
+            }
+        }
+        Ok(())
+    }
+
+    fn current(&mut self, carried: &Carried) -> Vec<Value> {
+        let mut values = carried.first.clone();
+        carried.cells.iter().for_each(|(at, cell)| values[*at] = self.held(cell, &carried.first[*at]));
+        values
+    }
+
+    fn sources(&self, memrefs: &[Memref], values: &[Value]) -> Sources {
+        let source = |memref: &Memref| self.sharing.with_partners(&values[memref.at].view().cell.symbol);
+        memrefs.iter().map(|memref| (memref.cell.symbol.clone(), source(memref))).collect()
     }
 
     /// The results of `then` where the condition holds, and else those of `otherwise`.
@@ -103,32 +236,31 @@ impl<'m> Importer<'m> {
             _ => {}
         }
         let (guard, mut results, mut blocks) = (guard.flatten(), Vec::<(Var, Value)>::new(), Vec::new());
+        let (before, mut after) = (self.sharing.clone(), Sharing::default());
         for holds in [true, false] {
             let facts = guard
                 .as_ref()
                 .map_or(self.place.facts.clone(), |guard| self.place.facts.with_guard(guard, holds));
-            blocks.push(self.nested(
-                Place { facts, is_conditional: true, ..self.place.clone() },
-                |importer| {
-                    let values = branch(importer, holds)?;
-                    for value in &values {
-                        if holds {
-                            results.push((cell("t", importer.whole(op, value)?.ty().clone()), value.clone()));
-                        }
-                        importer
-                            .frozen
-                            .extend(value.as_view().map(|view| (view.cell.symbol.clone(), SHARED)));
-                    }
-                    importer.replace(
-                        op,
-                        &results.iter().map(|(cell, _)| cell.clone()).collect::<Vec<_>>(),
-                        &values,
-                    )
-                },
-            )?);
+            let place = Place { facts, is_conditional: true, ..self.place.clone() };
+            blocks.push(self.nested(place, |importer| {
+                let values = branch(importer, holds)?;
+                for value in values.iter().filter(|_| holds) {
+                    results.push((cell("t", importer.whole(op, value)?.ty().clone()), value.clone()));
+                }
+                let cells: Vec<Var> = results.iter().map(|(cell, _)| cell.clone()).collect();
+                let source = |(cell, value): (&Var, &Value)| {
+                    Some((cell.symbol.clone(), importer.sharing.with_partners(&value.as_view()?.cell.symbol)))
+                };
+                let sources: Sources = cells.iter().zip(&values).filter_map(source).collect();
+                after
+                    .pairs
+                    .extend(passed_on(&sources, &Pairs::new(), |cell| is_local(cell, &importer.block)));
+                importer.replace(op, &cells, &values)
+            })?);
+            after.merge(std::mem::replace(&mut self.sharing, before.clone()));
         }
+        self.sharing = after;
         for (cell, _) in &results {
-            self.frozen.insert(cell.symbol.clone(), SHARED);
             self.block.push(Stmt::Declare(cell.clone(), zeros(&cell.ty.shape(), View::of(cell).element())));
         }
         let (otherwise, then) = (blocks.remove(1), blocks.remove(0));
@@ -162,4 +294,13 @@ impl<'m> Importer<'m> {
         self.block.extend(stores);
         Ok(())
     }
+}
+
+/// The operands of the last operation of a region of one block.
+fn yielded(op: Op<'_>, region: usize) -> Vec<Ssa<'_>> {
+    op.body(region).and_then(|body| ir::operations(body).last()).map_or(Vec::new(), Operation::inputs)
+}
+
+fn position(at: usize) -> Term {
+    Term::literal(at as i64)
 }

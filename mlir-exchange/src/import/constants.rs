@@ -47,7 +47,6 @@ impl<'m> Importer<'m> {
         let hint = name.trim_start_matches('_').replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         let value = self.elements(op, &hint, attribute, &shape.unwrap_or_default(), ty)?;
         let var = cell("constant", value.ty().clone());
-        self.frozen.insert(var.symbol.clone(), "it is a global, and a kernel keeps nothing between calls");
         self.prologue.push(Stmt::Declare(var.clone(), value));
         Ok(self.globals.entry(name).or_insert(View::of(&var)).clone())
     }

@@ -2,17 +2,18 @@
 
 use melior::ir::operation::OperationLike;
 use melior::ir::{TypeLike, ValueLike};
-use rewrite::imperative::Stmt;
 use rise::{Relation, ScalarType, Term};
 
 use super::Result;
-use super::importer::{Importer, Place};
-use super::ir::{self, Block, Op, Operation};
+use super::importer::Importer;
+use super::ir::{self, Block, Op, Operation, Ssa};
 use super::loops::Bounds;
 use super::value::{Value, cast};
 use super::views::{mixed, segments};
 
 const MAX_BRANCHES: usize = 64;
+/// Each branch that is followed may double the code after it.
+const MAX_BLOCKS: usize = 12;
 
 impl<'m> Importer<'m> {
     pub fn control(&mut self, op: Op<'m>, kind: &str, operands: &[Value]) -> Result<Vec<Value>> {
@@ -34,6 +35,8 @@ impl<'m> Importer<'m> {
             ("scf.if", [condition]) => self.choose(op, &condition.term(), &mut |importer, holds| {
                 importer.region(op, usize::from(!holds), Vec::new())
             }),
+            ("arith.select", [condition, a, b]) => self
+                .choose(op, &condition.term(), &mut |_, holds| Ok(vec![if holds { a } else { b }.clone()])),
             ("scf.index_switch", [selector]) => self.switch(op, selector, 0),
             ("scf.while", _) => self.while_loop(op, operands),
             ("scf.execute_region", _) => self.region(op, 0, Vec::new()),
@@ -95,19 +98,39 @@ impl<'m> Importer<'m> {
         Ok(copies)
     }
 
+    /// Imports the operations up to the end of their region, and gives what that yields.
+    pub fn follow(&mut self, ops: &[Op<'m>], path: &[Block<'m>]) -> Result<Vec<Value>> {
+        let (last, others) = ops.split_last().expect("the verifier asks for a terminator");
+        for (at, op) in others.iter().enumerate() {
+            let picks = |test: &Ssa<'m>| ir::uses(*test).any(|(user, _)| picks_written_memref(user));
+            let test = chosen_by(*op).filter(picks).map(|test| (test, self.value(test)));
+            let Some((test, value)) = test.filter(|(_, value)| value.term().as_literal().is_none()) else {
+                self.define(*op)?;
+                continue;
+            };
+            // A copy would not do for the memref, so all that follows is read once for each choice.
+            let results = self.choose(*op, &value.term(), &mut |importer, holds| {
+                importer.set(test, Value::Scalar(Term::literal(holds)));
+                importer.follow(&ops[at..], path)
+            });
+            self.set(test, value);
+            return results;
+        }
+        self.leave(*last, path)
+    }
+
     /// Follows a block's last operation to the end of its region, and gives what that yields. Both ways of a branch
     /// are followed to the end, so `path`, the blocks so far, must not come again.
-    pub fn leave(&mut self, last: Op<'m>, path: &[Block<'m>]) -> Result<Vec<Value>> {
+    fn leave(&mut self, last: Op<'m>, path: &[Block<'m>]) -> Result<Vec<Value>> {
         let operands = self.operands(last);
         let follow = |importer: &mut Self, which: usize, arguments: &[Value]| {
             let block = ir::successor(last, which);
             if path.contains(&block) || path.len() > MAX_BRANCHES {
-                let error = importer
-                    .error(last, format!("a loop or a long chain of `{}` is not supported", last.kind()));
-                return Err(error.help("`mlir-opt --lift-cf-to-scf` turns branches into loops and `if`s"));
+                let message = format!("a loop or a long chain of `{}` is not supported here", last.kind());
+                return Err(importer.error(last, message));
             }
-            let next = importer.until_terminator(block, arguments.to_vec())?;
-            importer.leave(next, &[path, &[block]].concat())
+            let ops = importer.enter(block, arguments.to_vec());
+            importer.follow(&ops, &[path, &[block]].concat())
         };
         match &*last.kind() {
             "cf.br" => follow(self, 0, &operands),
@@ -134,40 +157,15 @@ impl<'m> Importer<'m> {
         })
     }
 
-    /// The test of an `scf.while` can have effects, so it runs before the loop and at the end of each step.
-    fn while_loop(&mut self, op: Op<'m>, init: &[Value]) -> Result<Vec<Value>> {
-        let first = self.region(op, 0, init.to_vec())?;
-        let is_memref = |at: usize| at > 0 && op.outputs()[at - 1].r#type().is_mem_ref();
-        let moving: Vec<usize> = (0..first.len()).filter(|at| !is_memref(*at)).collect();
-        let select = |values: &[Value]| moving.iter().map(|at| values[*at].clone()).collect::<Vec<_>>();
-        let cells = self.hold(op, &select(&first))?;
-        let current = |importer: &mut Self| {
-            let mut values = first.clone();
-            moving.iter().zip(&cells).for_each(|(at, cell)| values[*at] = importer.held(cell, &first[*at]));
-            values.split_off(1)
-        };
-        let body = self.nested(Place { is_conditional: true, ..self.place.clone() }, |importer| {
-            let now = current(importer);
-            let next = importer.region(op, 1, now)?;
-            let next = importer.region(op, 0, next)?;
-            let is_kept = |at: usize| {
-                let (old, new) = (first[at].view(), next[at].view());
-                old.cell == new.cell && old.is_whole() && new.is_whole()
-            };
-            if (0..first.len()).any(|at| is_memref(at) && !is_kept(at)) {
-                return Err(importer.error(
-                    op,
-                    "`scf.while` replaces a memref that it carries, which is not supported".into(),
-                ));
-            }
-            importer.replace(op, &cells, &select(&next))
-        })?;
-        self.block.push(Stmt::While { condition: cells[0].term(), body });
-        Ok(current(self))
-    }
-
     /// A call of a function of the C library that the `math` dialect has too.
     pub fn library_call(&mut self, op: Op<'m>, name: &str, operands: &[Value]) -> Result<Vec<Value>> {
+        if let ("abs" | "labs" | "llabs", [value], [result]) = (name, operands, &op.outputs()[..])
+            && result.r#type() == op.inputs()[0].r#type()
+            && value.as_view().is_none()
+            && value.ty().is_signed_integer()
+        {
+            return Ok(self.scalar(op, "absi", operands, value.ty()).into_iter().collect());
+        }
         let is_float = |value: &Value| value.as_view().is_none() && is_float(&value.term());
         let ty = operands
             .first()
@@ -200,6 +198,41 @@ impl<'m> Importer<'m> {
         }
         Err(self.error(op, format!("`{}` of `@{name}`, which has no body, is not supported", op.kind())))
     }
+}
+
+/// Whether there is a region inside whose branches are better made `scf` than followed.
+pub(super) fn has_tangled_branches(op: Op) -> bool {
+    ir::regions(op).any(|blocks| {
+        let is_tangled = |(at, block): (usize, &Block)| {
+            ir::operations(*block).any(|op| {
+                let goes_back = |which| blocks[..=at].contains(&ir::successor(op, which));
+                op.kind() == "cf.switch"
+                    || (0..op.successor_count()).any(goes_back)
+                    || has_tangled_branches(op)
+            })
+        };
+        blocks.len() > MAX_BLOCKS || blocks.iter().enumerate().any(is_tangled)
+    })
+}
+
+/// The condition, if the operation is a choice that gives a memref.
+fn chosen_by(op: Op<'_>) -> Option<Ssa<'_>> {
+    let is_choice = matches!(&*op.kind(), "arith.select" | "scf.if");
+    (is_choice && op.outputs().iter().any(|output| output.r#type().is_mem_ref())).then(|| op.inputs()[0])
+}
+
+fn picks_written_memref(op: Op) -> bool {
+    chosen_by(op).is_some() && op.outputs().into_iter().any(may_be_written)
+}
+
+fn may_be_written(value: Ssa) -> bool {
+    value.r#type().is_mem_ref()
+        && ir::uses(value).any(|(user, at)| match &*user.kind() {
+            "memref.copy" => at == 1,
+            "memref.store" | "affine.store" | "memref.atomic_rmw" | "func.call" => true,
+            "linalg.generic" => at as i64 >= user.integers("operandSegmentSizes")[0],
+            kind => kind.starts_with("linalg.") || user.outputs().into_iter().any(may_be_written),
+        })
 }
 
 fn is_float(term: &Term) -> bool {

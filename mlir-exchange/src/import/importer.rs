@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use melior::ir::operation::OperationLike;
-use melior::ir::{BlockLike, ValueLike};
+use melior::ir::{BlockLike, TypeLike, ValueLike};
 use rewrite::imperative::Stmt;
-use rise::{Diagnostic, Facts, Loop, Nat, Nest, Prim, Scalar, ScalarType, Symbol, Term, Type, Var};
+use rise::{Diagnostic, Facts, Loop, Nat, Nest, Prim, Scalar, ScalarType, Term, Type, Var};
 
 use super::ir::{self, Block, Op, Operation, Shape, Ssa};
 use super::sizes::{Range, Requirements};
@@ -26,8 +26,7 @@ pub(super) struct Importer<'m> {
     /// Declarations that come before all statements.
     pub prologue: Vec<Stmt>,
     pub globals: HashMap<String, View>,
-    /// The variables that no operation may store to any more, each with the reason.
-    pub frozen: HashMap<Symbol, &'static str>,
+    pub sharing: super::sharing::Sharing<'m>,
     pub definitions: super::scalars::Definitions,
     pub formulas: super::lazy::Formulas,
     pub launch: super::triton::Launch<'m>,
@@ -58,7 +57,7 @@ impl<'m> Importer<'m> {
             block: Vec::new(),
             prologue: Vec::new(),
             globals: HashMap::new(),
-            frozen: HashMap::new(),
+            sharing: Default::default(),
             definitions: Default::default(),
             formulas: Default::default(),
             launch: Default::default(),
@@ -89,16 +88,21 @@ impl<'m> Importer<'m> {
     /// Imports a region of `op` here, and gives the operands of its terminator.
     pub fn region(&mut self, op: Op<'m>, which: usize, arguments: Vec<Value>) -> Result<Vec<Value>> {
         let Some(block) = op.body(which) else { return Ok(Vec::new()) };
-        let last = self.until_terminator(block, arguments)?;
-        self.leave(last, &[block])
+        let ops = self.enter(block, arguments);
+        self.follow(&ops, &[block])
+    }
+
+    /// Gives the arguments of a block their values, and lists its operations.
+    pub fn enter(&mut self, block: Block<'m>, arguments: Vec<Value>) -> Vec<Op<'m>> {
+        for (at, value) in arguments.into_iter().enumerate().take(block.argument_count()) {
+            self.set(ir::argument(block, at), value);
+        }
+        ir::operations(block).collect()
     }
 
     /// Imports all of a block but its last operation, which it gives.
     pub fn until_terminator(&mut self, block: Block<'m>, arguments: Vec<Value>) -> Result<Op<'m>> {
-        for (at, value) in arguments.into_iter().enumerate().take(block.argument_count()) {
-            self.values.insert(key(ir::argument(block, at)), value);
-        }
-        let all: Vec<Op> = ir::operations(block).collect();
+        let all = self.enter(block, arguments);
         let (last, others) = all.split_last().expect("the verifier asks for a terminator");
         others.iter().try_for_each(|op| self.define(*op))?;
         Ok(*last)
@@ -121,6 +125,10 @@ impl<'m> Importer<'m> {
         self.values[&key(value)].clone()
     }
 
+    pub fn set(&mut self, name: Ssa<'m>, value: Value) {
+        self.values.insert(key(name), value);
+    }
+
     fn operation(&mut self, op: Op<'m>) -> Result<Vec<Value>> {
         self.operations += 1;
         if self.operations > MAX_OPERATIONS {
@@ -132,6 +140,7 @@ impl<'m> Importer<'m> {
         let (kind, operands) = (op.kind(), self.operands(op));
         let import = match kind.split_once('.').map_or("", |(dialect, _)| dialect) {
             _ if kind.ends_with(".constant") && !kind.starts_with("func") => Self::constant,
+            "arith" if kind == "arith.select" && op.outputs()[0].r#type().is_mem_ref() => Self::control,
             "arith" | "math" | "index" | "builtin" | "ub" | "llvm" => Self::elementwise,
             "affine" => Self::affine,
             "scf" | "func" | "cf" => Self::control,
@@ -180,15 +189,16 @@ impl<'m> Importer<'m> {
         var
     }
 
-    pub fn argument_cell(&mut self, name: &str, param: &Var) -> Var {
-        let var = cell(name, param.ty.clone());
-        self.prologue.push(Stmt::Declare(var.clone(), param.term()));
+    pub fn argument_cell(&mut self, name: &str, value: Term) -> Var {
+        let var = cell(name, value.ty().clone());
+        self.prologue.push(Stmt::Declare(var.clone(), value));
         var
     }
 
     /// The term for all of a value as it is now.
     pub fn whole(&self, op: Op<'m>, value: &Value) -> Result<Term> {
         let Value::Array(view) = value else { return Ok(value.term()) };
+        self.check_current(&view.cell.symbol)?;
         if view.is_whole() {
             return Ok(view.cell.term());
         }
@@ -259,6 +269,6 @@ pub(super) fn clamp(value: Term, length: &Nat) -> Term {
     Term::prim(Prim::ClampIdx(length.clone()), [value])
 }
 
-fn key(value: Ssa) -> usize {
+pub(super) fn key(value: Ssa) -> usize {
     value.to_raw().ptr as usize
 }

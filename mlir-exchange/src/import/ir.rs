@@ -173,8 +173,25 @@ pub(super) fn pointee(pointer: Ssa) -> Option<ScalarType> {
 }
 
 pub(super) fn is_used(value: Ssa) -> bool {
-    // SAFETY: the value is live.
-    unsafe { !sys::mlirOpOperandIsNull(sys::mlirValueGetFirstUse(value.to_raw())) }
+    uses(value).next().is_some()
+}
+
+/// The operations that have the value as an operand, each with its position there.
+pub(super) fn uses(value: Ssa<'_>) -> impl Iterator<Item = (Op<'_>, usize)> {
+    // SAFETY: the value is live, a use is looked into only if it is not null, and its owner lives as long as the value.
+    unsafe {
+        let real = |each| (!sys::mlirOpOperandIsNull(each)).then_some(each);
+        let first = real(sys::mlirValueGetFirstUse(value.to_raw()));
+        successors(first, move |each| real(sys::mlirOpOperandGetNextUse(*each))).map(|each| {
+            let owner = OperationRef::from_raw(sys::mlirOpOperandGetOwner(each));
+            (owner, sys::mlirOpOperandGetOperandNumber(each) as usize)
+        })
+    }
+}
+
+/// The blocks of each region of the operation.
+pub(super) fn regions(op: Op<'_>) -> impl Iterator<Item = Vec<Block<'_>>> {
+    (0..op.region_count()).map(move |at| successors(op.body(at), |block| block.next_in_region()).collect())
 }
 
 pub(super) fn successor(op: Op<'_>, which: usize) -> Block<'_> {

@@ -30,7 +30,9 @@ impl Bounds {
 impl<'m> Importer<'m> {
     /// A loop for each of the bounds, around what `body` adds for the values of their counters.
     pub fn repeat(&mut self, bounds: &[Bounds], body: Body<'_, 'm, Vec<Value>>) -> Result<()> {
-        let Some((outer, inner)) = bounds.split_first() else { return body(self, Vec::new()) };
+        let Some((outer, inner)) = bounds.split_first() else {
+            return self.repeated(|importer| body(importer, Vec::new()));
+        };
         self.single(outer, &mut |importer, counter| {
             importer
                 .repeat(inner, &mut |importer, rest| body(importer, [vec![counter.clone()], rest].concat()))

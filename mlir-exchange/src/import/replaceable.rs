@@ -54,6 +54,9 @@ impl<'c> Functions<'c> {
             reached.extend((0..op.region_count()).filter_map(|at| op.body(at)).flat_map(ir::operations));
         }
         let program = self.import_plainly(function, name)?;
+        if program.params.len() < arguments.len() {
+            return refusal(function, "a scalar argument decides the size of an array");
+        }
         if let Some(ty) = types().find(|ty| !is_plain(ty)) {
             return refusal(function, &format!("a kernel cannot be given the type `{ty}`"));
         }

@@ -27,6 +27,7 @@ impl<'m> Importer<'m> {
             Some("castu") => "index_castui".into(),
             Some(_) => format!("{name}i"),
             None if kind == "llvm.intr.assume" => return Ok(Vec::new()),
+            None if matches!(kind, "llvm.intr.fmuladd" | "llvm.intr.fma") => "fma".into(),
             None if kind.starts_with("llvm") && !matches!(name, "undef" | "poison") => {
                 return Err(self.unsupported(op));
             }
@@ -79,7 +80,8 @@ impl<'m> Importer<'m> {
             ("fptosi", [a]) => narrow(cast(a.clone(), wide(ty)), ty),
             ("fptoui", [a]) => narrow(cast(a.clone(), unsigned_type(wide(ty))), ty),
             _ => {
-                let is_unsigned = name.ends_with("ui") || name.starts_with("ct") || name.contains("ui_");
+                let is_unsigned =
+                    name.ends_with("ui") || name.starts_with("ct") || name.ends_with("_extended1");
                 // The library's series and constants need more than 16 bits.
                 let is_short =
                     |term: &Term| matches!(term.ty().as_scalar(), Some(ScalarType::F16 | ScalarType::BF16));
@@ -139,10 +141,7 @@ impl<'m> Importer<'m> {
     fn on_indices(&self, name: &str, operands: &[Value], ty: ScalarType) -> Option<Nat> {
         let facts = &self.place.facts;
         if let ("select", [condition, Value::Index(a, _), Value::Index(b, _)]) = (name, operands) {
-            let [gap] = &condition.term().as_guard()?[..] else { return None };
-            let decides =
-                |difference: Nat| (difference - gap).as_constant().is_some_and(|rest| rest == 0 || rest == 1);
-            return decides(a - b).then(|| a.greatest(b)).or_else(|| decides(b - a).then(|| a.least(b)));
+            return self.chosen_index(&condition.term().as_guard()?, a, b);
         }
         let indices: Vec<&Nat> = operands.iter().map(Value::as_index).collect::<Option<_>>()?;
         let are_natural = || indices.iter().all(|index| facts.proves_nonnegative(index));
@@ -177,16 +176,26 @@ impl<'m> Importer<'m> {
             _ => return None,
         };
         let result = facts.simplify(&result);
-        let is_small = |part: &rise::Summand| {
-            part.coefficient.unsigned_abs() <= MAX_COEFFICIENT >> (8 * part.factors.len().min(4))
-                && part.factors.len() <= MAX_DEGREE
-        };
         let fits = || {
             facts.proves_le(&(ty.range().0 as i64).into(), &result)
                 && facts.proves_le(&result, &(ty.range().1 as i64).into())
         };
         let is_exact = ty.is_signed_integer() && (ty == ScalarType::I64 || fits());
-        (is_exact && result.summands().iter().all(is_small) && result.complexity() <= 200).then_some(result)
+        (is_exact && is_manageable(&result)).then_some(result)
+    }
+
+    /// `a` where the guard holds, and else `b`.
+    fn chosen_index(&self, guard: &[Nat], a: &Nat, b: &Nat) -> Option<Nat> {
+        let decides = |difference: Nat| matches!(guard, [gap] if (&difference - gap).as_constant().is_some_and(|rest| rest == 0 || rest == 1));
+        // A size must be an expression. An index into an array would lose more by this product than by being data.
+        let blended = || {
+            guard.iter().chain([a, b]).all(|each| self.is_invariant(each)).then_some(())?;
+            let holds = |gap: &Nat| (gap + 1).greatest(&0.into()).least(&1.into());
+            let size =
+                self.place.facts.simplify(&(b + guard.iter().fold(a - b, |rest, gap| rest * holds(gap))));
+            is_manageable(&size).then_some(size)
+        };
+        decides(a - b).then(|| a.greatest(b)).or_else(|| decides(b - a).then(|| a.least(b))).or_else(blended)
     }
 
     /// A call of the library's definition.
@@ -213,6 +222,14 @@ impl<'m> Importer<'m> {
                 .fold(program.body.clone(), |body, (param, value)| body.substitute(param, value)),
         )
     }
+}
+
+fn is_manageable(index: &Nat) -> bool {
+    let is_small = |part: &rise::Summand| {
+        part.coefficient.unsigned_abs() <= MAX_COEFFICIENT >> (8 * part.factors.len().min(4))
+            && part.factors.len() <= MAX_DEGREE
+    };
+    index.summands().iter().all(is_small) && index.complexity() <= 200
 }
 
 /// The operation of RISE, once the operands have the right sign.
@@ -272,7 +289,7 @@ fn unsigned(term: &Term) -> Term {
     cast(term.clone(), unsigned_type(term.ty().as_scalar().expect("an operand is a scalar")))
 }
 
-fn unsigned_type(ty: ScalarType) -> ScalarType {
+pub(super) fn unsigned_type(ty: ScalarType) -> ScalarType {
     let fits =
         |other: &ScalarType| other.is_integer() && !other.is_signed_integer() && other.bytes() == ty.bytes();
     ScalarType::ALL.into_iter().find(fits).filter(|_| !ty.is_float()).unwrap_or(ty)

@@ -108,8 +108,16 @@ impl<'m> Importer<'m> {
                 needed = needed - 1;
             }
         }
-        let is_exact =
-            self.place.ranges.iter().all(|range| range.last.as_ref().is_some_and(|n| self.is_invariant(n)));
+        // The ends of a quotient and of a remainder need not be reached together, or at all.
+        let is_plain = |atom: &Atom| {
+            matches!(atom, Atom::Var(_)) || !self.place.ranges.iter().any(|range| atom.mentions(&range.index))
+        };
+        let is_exact = index.summands().iter().flat_map(|part| &part.factors).all(is_plain)
+            && self
+                .place
+                .ranges
+                .iter()
+                .all(|range| range.last.as_ref().is_some_and(|n| self.is_invariant(n)));
         if !is_exact && (&needed - length).as_constant().is_some() {
             return Ok(());
         }

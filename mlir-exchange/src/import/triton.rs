@@ -70,7 +70,7 @@ impl<'m> Importer<'m> {
                 && let [Some(length)] = shape[..]
             {
                 params.push(Var::fresh(name.as_str(), Type::array(length, element.into())));
-                let view = View::of(&self.argument_cell(&name, &params[params.len() - 1]));
+                let view = View::of(&self.argument_cell(&name, params[params.len() - 1].term()));
                 values.push(Value::Array(view.clone()));
                 view
             } else {

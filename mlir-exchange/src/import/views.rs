@@ -50,7 +50,8 @@ impl<'m> Importer<'m> {
                 })
             }
             "reshape" => {
-                let shape = self.result_shape(op, &self.listed(op, 1))?;
+                let lengths = self.listed(op, rest[0].view())?;
+                let shape = self.result_shape(op, &lengths)?;
                 self.require(op, &product(&shape), Relation::Equal, &product(&source.shape))?;
                 source.reindexed(shape.clone(), |indices| unflatten(&flatten(indices, &shape), &source.shape))
             }
@@ -122,12 +123,15 @@ impl<'m> Importer<'m> {
         mixed(op, name, dynamic).iter().map(|size| self.size(op, size)).collect()
     }
 
-    /// The dynamic lengths of the result, where `tensor.from_elements` makes an operand of all its lengths.
-    fn listed(&self, op: Op<'m>, operand: usize) -> Vec<Value> {
-        let maker = ir::maker(op.inputs()[operand]).filter(|maker| maker.kind() == "tensor.from_elements");
-        let shape = self.shape_of(op, op.outputs()[0]).ok().and_then(|(shape, _)| shape).unwrap_or_default();
-        let lengths = maker.map_or(Vec::new(), |maker| self.operands(maker)).into_iter().zip(shape);
-        lengths.filter(|(_, known)| known.is_none()).map(|(length, _)| length).collect()
+    /// The dynamic lengths of the result, whose shape is the second operand.
+    fn listed(&mut self, op: Op<'m>, lengths: &View) -> Result<Vec<Value>> {
+        let maker = ir::maker(op.inputs()[1]).filter(|maker| maker.kind() == "tensor.from_elements");
+        let shape = self.shape_of(op, op.outputs()[0])?.0.unwrap_or_default();
+        let length = |axis: usize| match maker {
+            Some(maker) => Ok(self.value(maker.inputs()[axis])),
+            None => self.load(op, lengths, &[Value::index(axis as i64)]),
+        };
+        (0..shape.len()).filter(|axis| shape[*axis].is_none()).map(length).collect()
     }
 }
 
