@@ -185,3 +185,11 @@ fn an_extension_may_be_in_capitals() {
     sandbox.risec("build p.rise --emit mlir-linalg -o P.MLIR").prints(&[]);
     sandbox.risec("run P.MLIR --strategy S.RISE --input [1,2]").prints(&["[1, 2]", "3"]);
 }
+
+#[test]
+fn auto_says_where_it_gives_up() {
+    let folds: String = (0..10).map(|k| format!(" + reduce(fun(p, q => p * {k}.5 + q), 0.0, row)")).collect();
+    let sandbox =
+        Sandbox::with(&format!("def f{{m, n}}(a: Array[m, n, f32]) = a |> map(fun(row => 1.0{folds}))"));
+    sandbox.risec("build p.rise -o f.loops").exits(0, "warning: `auto` leaves loop `row` as it is written");
+}

@@ -10,7 +10,8 @@ use super::mutator::Mutator;
 const DEFAULT_INPUTS: u64 = 10_000;
 /// Far more than any input needs, even on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(30);
-const SHOWN_FAULTS: usize = 20;
+/// A run ends at this many.
+const MAX_FAULTS: usize = 20;
 
 /// Gives `percent` of all inputs to `read`, whose errors are also rendered.
 pub fn campaign(
@@ -25,6 +26,9 @@ pub fn campaign(
     let work = move || {
         let (mut accepted, mut faults) = (0, Vec::new());
         for number in 0..count {
+            if faults.len() == MAX_FAULTS {
+                break;
+            }
             started.send(number).expect("the test is waiting");
             let input = inputs.input(number);
             match catch_unwind(AssertUnwindSafe(|| read(&input).map_err(|error| error.to_string()))) {
@@ -51,7 +55,13 @@ pub fn campaign(
     }
     let (accepted, faults) = worker.join().unwrap();
     println!("{count} inputs: {accepted} accepted, {} faults", faults.len());
-    let each = faults.iter().take(SHOWN_FAULTS).map(|(number, fault)| format!("{}\n{fault}", shown(*number)));
+    let each = faults.iter().map(|(number, fault)| format!("{}\n{fault}", shown(*number)));
     assert!(faults.is_empty(), "{}", each.collect::<Vec<_>>().join("\n\n"));
     assert!(0 < accepted && accepted < count, "the inputs should reach both ends of the reader");
+}
+
+#[test]
+#[should_panic(expected = "out of bounds")]
+fn a_careless_reader_is_caught() {
+    campaign(10, vec!["a b"], |bytes| if bytes[2] == b'b' { Ok(()) } else { Err("no b".to_owned().into()) });
 }
