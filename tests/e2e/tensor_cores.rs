@@ -28,8 +28,7 @@ fn the_rule_keeps_the_result_with_every_tail() {
 #[test]
 fn a_deep_product_keeps_the_tensor_cores_when_it_is_cut() {
     let case = Case::new(PROGRAMS, "plain", &[3, 45, 2]);
-    let parts = "split(k, 20) ; reorder(k.o, row, col) ; rfactor(k.o) ;
-        reorder(k.o.partial.m2, k.o.partial.n2, k.o.total) ; tensorize(row, col, k.i)";
+    let parts = "split(k, 20) ; reorder(k.o, row, col) ; rfactor(k.o) ; tensorize(row, col, k.i)";
     case.check_interpreters(&case.compile(parts, Options::default()));
 
     let options = "--entry plain --size m=17 --size k=1100 --size n=18";

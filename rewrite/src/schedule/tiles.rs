@@ -19,6 +19,7 @@ use rise::{
 
 use super::product::{Operands, Product, as_float, cast};
 use super::split::tile_loop;
+use crate::outline::loop_paths;
 use crate::terms::{bind, index_chain, is_sealed, speculate, to_mem};
 use crate::{Context, Rewritten, refuse};
 
@@ -31,11 +32,18 @@ pub fn tensorize_nest(term: &Term, [rows, columns, depth]: [&str; 3], context: &
     if rows == columns {
         refuse!("`{rows}` is listed twice");
     }
+    // A copy of the maps that only starts an accumulator, as after `rfactor`, stays as it is.
+    let has_product = loop_paths(term)
+        .iter()
+        .any(|path| path.iter().skip_while(|own| *own != rows).any(|own| own == depth));
     let new = Operands::rewrite(term, rows, context, &mut |term, operands, context| {
         let Some(nest) = Nest::open(term).filter(|nest| nest.loops.iter().any(|over| over.name() == rows))
         else {
             return Ok(None);
         };
+        if has_product && !term.binds(depth) {
+            return Ok(None);
+        }
         let nest = innermost(innermost(nest, rows)?, columns)?;
         tensorize(nest, depth, operands, context).map(Some)
     })?;

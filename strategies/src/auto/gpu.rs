@@ -84,10 +84,8 @@ impl Scheduler<'_, '_> {
                 .zip(&nest.loops)
                 .all(|(depth, node)| node.extent <= 1.0 || access.varies.has(depth))
         };
-        order.sort_by_key(|at| {
-            let streamed = weigh(nest.body(), |access| is_streamed(access) && nest.is_dense(access, *at));
-            (streamed, nest.dense_accesses(nest.body(), *at))
-        });
+        order
+            .sort_by_key(|at| weigh(nest.body(), |access| is_streamed(access) && nest.is_dense(access, *at)));
         let names: Vec<&str> = order.iter().map(|at| nest.loops[*at].name.as_str()).collect();
         if !order.is_sorted() && !self.script.add(format!("reorder({})", names.join(", "))) {
             return self.bind_all(&nest.names(), Level::Grid);
@@ -156,11 +154,6 @@ impl<'p> Nest<'p> {
             && whole.is_some_and(|bytes| bytes >= LONG_COPY * self.iterations())
     }
 
-    /// The accesses in `block` that move to the next element with the loop `at` levels inside the first.
-    fn dense_accesses(&self, block: &Block, at: usize) -> usize {
-        weigh(block, |access| self.is_dense(access, at))
-    }
-
     /// How many accesses in a run of inner loops, of which the first is `at` levels in, are consecutive
     /// along it, and how many across the iterations of the nest. What all threads of a warp would read
     /// alike costs little either way.
@@ -176,9 +169,10 @@ impl<'p> Nest<'p> {
         };
         let along =
             weigh(&run[0].body, |access| differs(access) && self.is_dense(access, at + run.len() - 1));
-        [along, self.dense_accesses(&run[0].body, last)]
+        [along, weigh(&run[0].body, |access| self.is_dense(access, last))]
     }
 
+    /// Whether the access moves to the next element with the loop `at` levels inside the first.
     fn is_dense(&self, access: &Access, at: usize) -> bool {
         self.profile.stride(access, self.depth + at).map(f64::abs) == Some(1.0)
     }
