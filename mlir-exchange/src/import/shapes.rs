@@ -10,7 +10,7 @@ use super::value::{Value, View, unflatten};
 /// No shape is longer.
 const MAX_RANK: i64 = 16;
 
-impl<'m> Importer<'m> {
+impl Importer<'_> {
     /// The element, if the statements of this block show it to be an index expression.
     pub fn recall(&self, view: &View, position: &[Nat]) -> Option<Value> {
         let constants = |position: &[Nat]| position.iter().map(Nat::as_constant).collect::<Option<Vec<_>>>();
