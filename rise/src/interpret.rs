@@ -8,11 +8,14 @@ mod arrays;
 mod fragments;
 mod machine;
 mod memory;
+mod reference;
+mod rounding;
 mod value;
 
-use crate::{Leaf, Prim, Program, Sizes, Tensor, Term};
+use crate::{Leaf, Prim, Program, Sizes, Tensor, Term, Type};
 use machine::Machine;
 pub use memory::available_memory;
+pub use reference::Reference;
 use value::Value;
 
 /// The steps that [`constant_value`] may take.
@@ -32,6 +35,25 @@ impl Program {
         inputs: &[Tensor],
         fuel: &mut u64,
     ) -> Result<Vec<Tensor>, String> {
+        self.evaluate(sizes, inputs, fuel, false, |result, ty| {
+            let mut outputs = ty.leaves().iter().map(Leaf::zeros).collect::<Result<Vec<_>, _>>()?;
+            result.store(ty, &mut outputs, 0).map_err(|(output, position)| {
+                let place = outputs[output].place(position);
+                format!("output {output}{place} is undefined: it comes from a read out of range")
+            })?;
+            Ok(outputs)
+        })
+    }
+
+    /// Checks the inputs, runs the program, and hands `finish` the result and its type.
+    fn evaluate<T>(
+        &self,
+        sizes: &Sizes,
+        inputs: &[Tensor],
+        fuel: &mut u64,
+        bounds_errors: bool,
+        finish: impl FnOnce(&Value, &Type) -> Result<T, String>,
+    ) -> Result<T, String> {
         let program = self.with_all_sizes(sizes)?;
         let expected: usize = program.params.iter().map(|param| param.ty.leaves().len()).sum();
         if inputs.len() != expected {
@@ -52,17 +74,11 @@ impl Program {
         if !function.is_closed() {
             return Err(format!("`{}` mentions a variable that is not in scope", self.name));
         }
-        let ty = program.body.ty();
         let mut machine = Machine::new(*fuel);
+        machine.bounds_errors = bounds_errors;
         let result = machine.run(&function, arguments);
         *fuel = machine.fuel;
-        let result = result.map_err(|stop| stop.to_string())?;
-        let mut outputs = ty.leaves().iter().map(Leaf::zeros).collect::<Result<Vec<_>, _>>()?;
-        result.store(ty, &mut outputs, 0).map_err(|(output, position)| {
-            let place = outputs[output].place(position);
-            format!("output {output}{place} is undefined: it comes from a read out of range")
-        })?;
-        Ok(outputs)
+        finish(&result.map_err(|stop| stop.to_string())?, program.body.ty())
     }
 
     /// The program with no size left open.

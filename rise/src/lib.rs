@@ -39,7 +39,7 @@ pub use dot::Dot;
 pub use fragment::{FragmentOp, Order, Role};
 pub use infer::{PrimitiveType, named_operations, primitive_types, special_forms};
 pub use inout::{Component, InOut};
-pub use interpret::{available_memory, constant_value};
+pub use interpret::{Reference, available_memory, constant_value};
 pub use layout::{Layout, Step};
 pub use level::Level;
 pub use loops::{Fold, Loop, Nest};

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::{fmt, mem};
 
 use super::value::{Closure, Value};
-use super::{arrays, fragments, memory};
+use super::{arrays, fragments, memory, rounding};
 use crate::prim::nest_source;
 use crate::{FragmentOp, Layout, Nat, Node, Op, Prim, Scalar, ScalarType, Symbol, Table, Term, Type};
 
@@ -15,6 +15,8 @@ pub struct Machine<'t> {
     /// Each table is unpacked once.
     tables: HashMap<&'t Table, Value<'t>>,
     pub fuel: u64,
+    /// Whether float arithmetic gives [`Value::Rounded`].
+    pub bounds_errors: bool,
 }
 
 /// Why evaluation gave up.
@@ -39,7 +41,7 @@ enum Function<'t> {
 
 impl<'t> Machine<'t> {
     pub fn new(fuel: u64) -> Self {
-        Self { stack: Vec::new(), tables: HashMap::new(), fuel }
+        Self { stack: Vec::new(), tables: HashMap::new(), fuel, bounds_errors: false }
     }
 
     /// The value of a closed term applied to `arguments`.
@@ -79,10 +81,11 @@ impl<'t> Machine<'t> {
         Ok(match (prim, args) {
             (Prim::Op(op), [a]) => {
                 let x = self.eval(a, dying)?;
-                operate(*op, lane_type(a.ty()), &x, &x)
+                operate(*op, lane_type(a.ty()), &x, &x, self.bounds_errors)
             }
             (Prim::Op(op), [a, b]) => {
-                operate(*op, lane_type(a.ty()), &self.eval(a, dying.before(b))?, &self.eval(b, dying)?)
+                let (x, y) = (self.eval(a, dying.before(b))?, self.eval(b, dying)?);
+                operate(*op, lane_type(a.ty()), &x, &y, self.bounds_errors)
             }
             (Prim::If, [test, then, otherwise]) => {
                 match self.eval(test, dying.before(then).before(otherwise))?.as_bool() {
@@ -389,12 +392,17 @@ fn lane_type(ty: &Type) -> ScalarType {
 }
 
 /// `op` on scalars, or lane by lane. An operation with one operand gets it twice.
-fn operate<'t>(op: Op, ty: ScalarType, a: &Value<'t>, b: &Value<'t>) -> Value<'t> {
+fn operate<'t>(op: Op, ty: ScalarType, a: &Value<'t>, b: &Value<'t>, bounds_errors: bool) -> Value<'t> {
     match (a, b) {
+        (Value::Scalar(_) | Value::Rounded(_), _) if bounds_errors && ty.is_float() => {
+            rounding::operate(op, ty, a, b)
+        }
         (Value::Scalar(a), Value::Scalar(b)) => {
             Value::Scalar(op.apply(&[Scalar::from_bits(ty, *a), Scalar::from_bits(ty, *b)]).bits())
         }
-        (Value::Array(lanes), _) => Value::tabulate(lanes.len(), |i| operate(op, ty, a.at(i), b.at(i))),
+        (Value::Array(lanes), _) => {
+            Value::tabulate(lanes.len(), |i| operate(op, ty, a.at(i), b.at(i), bounds_errors))
+        }
         _ => Value::Undefined,
     }
 }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::machine::length;
+use super::rounding::Rounded;
 use crate::{Prim, Scalar, ScalarType, Tensor, Term, Type};
 
 #[derive(Clone, Default)]
@@ -12,6 +13,8 @@ pub enum Value<'t> {
     Undefined,
     /// The bits of a scalar, or of an index as an `i64`. Its type is the term's.
     Scalar(u64),
+    /// A float of [`crate::Program::reference`].
+    Rounded(Rc<Rounded>),
     /// An array or a vector.
     Array(Rc<Vec<Value<'t>>>),
     Pair(Rc<(Value<'t>, Value<'t>)>),

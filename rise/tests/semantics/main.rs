@@ -8,6 +8,7 @@ mod op;
 mod primitives;
 mod prover;
 mod random;
+mod reference;
 mod support;
 mod term;
 mod verify;
