@@ -25,6 +25,31 @@ fn c_and_cpp_programs_call_a_library() {
     }
 }
 
+/// The program that `stress.c` calls. It has one temporary for all threads, and one for each.
+const WITH_SCRATCH: &str = "def mix{m, n}(xs: Array[m, n, u32]) =
+    let all = toMem(xs |> mapPar(map(add(1)))) in
+    reverse(all) |> mapPar(fun(row => let t = toMem(scan(add, 0, row)) in dot(t, reverse(t))))";
+
+#[test]
+fn sixteen_threads_call_one_kernel_at_once() {
+    stress("threads");
+}
+
+#[test]
+fn a_hundred_thousand_calls_leak_nothing() {
+    stress("leaks");
+}
+
+fn stress(trial: &str) {
+    let sandbox = Sandbox::with(WITH_SCRATCH);
+    sandbox.write("stress.c", include_str!("stress.c"));
+    sandbox.risec("build p.rise --strategy naive -o libkernel.so").prints(&[]);
+    let imports = sandbox.shell("nm -D --undefined-only libkernel.so");
+    assert!(["alloc", "__kmpc_fork_call"].iter().all(|name| imports.succeeds().contains(name)));
+    sandbox.shell(&format!("cc {WARNINGS} -O1 -pthread stress.c -L. -lkernel -o stress")).prints(&[]);
+    sandbox.shell(&format!("LD_LIBRARY_PATH=. OMP_NUM_THREADS=2 ./stress {trial}")).prints(&["ok"]);
+}
+
 #[test]
 fn a_c_program_links_an_object() {
     let sandbox =
