@@ -13,7 +13,7 @@ POLYBENCH := benches/polybench/polybench.py
 MATMUL := examples/matmul.rise
 
 .PHONY: build demo wheel test test-python check-wheel check-python check-polybench bench bench-python extension setup tools
-.PHONY: mutate
+.PHONY: fuzz mutate
 
 build: setup
 	cargo build --release --locked
@@ -42,6 +42,11 @@ test: setup tools check-python test-python check-polybench
 MUTATIONS := 1000000
 mutate: setup
 	RISEC_MUTATIONS=$(MUTATIONS) cargo test $(EVERYTHING) --test e2e -- mutation:: --show-output
+
+# The long differential campaign. Try SEEDS=20000..90000 LIMIT=600; it says where to go on.
+SEEDS := 0..20000
+fuzz: setup tools
+	RISEC_SEEDS=$(SEEDS) RISEC_SECONDS=$(LIMIT) cargo test $(EVERYTHING) --test e2e -- --nocapture the_campaign_finds
 
 # Builds the command and the tests, and makes the package importable from python/.
 extension: setup

@@ -13,7 +13,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rewrite::Context;
 use rewrite::outline::{Item, outline};
-use rise::{Diagnostic, FloatMode, Module, Program, Sizes, Tensor};
+use rise::{Diagnostic, FloatMode, Module, Program, ScalarType, Sizes, Tensor};
 
 use crate::elevate::Stop;
 use crate::run::Runner;
@@ -31,7 +31,7 @@ static MODULE: LazyLock<Module> = LazyLock::new(|| {
     Module::from_source("programs.rise", PROGRAMS).unwrap_or_else(|error| panic!("{error}"))
 });
 
-/// An integer program with its inputs, and the directives that have been tried on it.
+/// A program with its inputs, and the directives that have been tried on it.
 pub struct Case {
     pub program: Program,
     /// Every size. Those that are not in the settings stay open until run time.
@@ -59,7 +59,7 @@ impl Case {
                 let options = rise::random::Options { floats: false, low_level: rng.random_bool(0.3) };
                 rise::random::program_with(options, &mut rng)
             }
-            _ => realistic(&mut rng),
+            _ => realistic(ScalarType::I32, &mut rng),
         };
         let share = *[0.0, 0.5, 1.0].choose(&mut rng).expect("there are three");
         let fixed = program.sizes.iter().filter(|_| rng.random_bool(share));
@@ -69,13 +69,28 @@ impl Case {
             machine: crate::Machine { vector_bytes: 16, ..Default::default() },
             trace: false,
         };
+        Self::drawing(program, sizes, settings, seed, rng)
+    }
+
+    /// A case with no steps yet, for a program of the caller's. The sizes must fit it.
+    pub fn of(program: Program, sizes: Sizes, settings: Settings, seed: u64) -> Self {
+        Self::drawing(program, sizes, settings, seed, ChaCha8Rng::seed_from_u64(seed))
+    }
+
+    fn drawing(program: Program, sizes: Sizes, settings: Settings, seed: u64, mut rng: ChaCha8Rng) -> Self {
         let inputs = rise::random::inputs(&program, &sizes, &mut rng).expect("the sizes fit the program");
         Self { program, sizes, settings, inputs, steps: Vec::new(), seed, rng }
     }
 
-    /// Tries directives one after another, then applies those that were accepted as one strategy.
-    /// A refusal is no error. After an error or a panic, the last step is the one at fault.
+    /// Draws steps, then applies those that were accepted as one strategy.
     pub fn schedule(&mut self) -> Result<Scheduled, Diagnostic> {
+        self.draw_steps(|_| {})?;
+        Strategy::resolve(&self.strategy(), &MODULE)?.apply(&self.program, &self.settings)
+    }
+
+    /// Tries directives one after another, and first shows `watch` the strategy that each would give.
+    /// A refusal is no error. After an error or a panic, the last step is the one at fault.
+    pub fn draw_steps(&mut self, mut watch: impl FnMut(String)) -> Result<(), Diagnostic> {
         let context = Context::new(&self.program, self.settings.floats, &self.settings.sizes);
         let mut runner = Runner::new(&self.program, &self.settings, &[]);
         let mut term = runner.lower(&self.program.body, &context);
@@ -92,6 +107,7 @@ impl Case {
             };
             let Some((form, text)) = scene.draw(&mut self.rng) else { break };
             self.steps.push(Step { form, text, refusal: None });
+            watch(self.strategy());
             let step = self.steps.last_mut().expect("a step was just added");
             let strategy = Strategy::resolve(&step.text, &MODULE)?;
             match runner.run(&strategy.plan(&self.program, &self.settings)?, &term, &context) {
@@ -100,7 +116,7 @@ impl Case {
                 Err(Stop::Error(error)) => return Err(error),
             }
         }
-        Strategy::resolve(&self.strategy(), &MODULE)?.apply(&self.program, &self.settings)
+        Ok(())
     }
 
     /// The steps that were not refused.
@@ -129,10 +145,15 @@ impl fmt::Display for Case {
     }
 }
 
-fn realistic(rng: &mut ChaCha8Rng) -> (Program, Sizes) {
-    let definitions = PROGRAMS.lines().filter_map(|line| line.strip_prefix("def ")?.split(['{', '(']).next());
-    let entry = definitions.collect::<Vec<_>>().choose(rng).copied();
-    let program = MODULE.program(entry).unwrap_or_else(|error| panic!("{error}"));
+/// A program shaped like a real one, with small sizes. It has `element` in place of `i32`, if its types allow.
+pub fn realistic(element: ScalarType, rng: &mut ChaCha8Rng) -> (Program, Sizes) {
+    let entries = PROGRAMS.lines().filter(|line| line.starts_with("def ")).filter_map(defined_name);
+    let entry = *entries.collect::<Vec<_>>().choose(rng).expect("there are programs");
+    let retyped =
+        Module::from_source("programs.rise", &source_of(entry).replace("i32", &element.to_string()));
+    let program =
+        retyped.and_then(|module| module.program(Some(entry))).or_else(|_| MODULE.program(Some(entry)));
+    let program = program.unwrap_or_else(|error| panic!("{error}"));
     loop {
         let mut size = || SIZES[rng.random_range(..SIZES.len())];
         let sizes: Sizes = program.sizes.iter().map(|symbol| (symbol.clone(), size())).collect();
@@ -140,6 +161,23 @@ fn realistic(rng: &mut ChaCha8Rng) -> (Program, Sizes) {
             return (program, sizes);
         }
     }
+}
+
+/// The definition of `entry`, after those that it names.
+fn source_of(entry: &str) -> String {
+    let mut source = String::new();
+    for paragraph in PROGRAMS.rsplit("\n\n") {
+        let is_named =
+            |name| name == entry || source.split(|c: char| !c.is_alphanumeric()).any(|word| word == name);
+        if defined_name(paragraph).is_some_and(is_named) {
+            source = format!("{paragraph}\n{source}");
+        }
+    }
+    source
+}
+
+fn defined_name(definition: &str) -> Option<&str> {
+    definition.split_once("def ")?.1.split(['{', '(']).next()
 }
 
 fn work(items: &[Item], sizes: &Sizes) -> i64 {

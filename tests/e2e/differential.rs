@@ -1,28 +1,90 @@
-//! Random programs must mean the same to the RISE interpreter, the DPIA interpreter and native code.
-//!
-//! `RISEC_SEEDS=1000..5000` or `RISEC_SEEDS=17` chooses other seeds. To find one that crashes the
-//! process, add `--nocapture`.
+//! The differential campaign: random programs must give the interpreter's results on every route through the
+//! compiler. `docs/testing.md` has its method and its settings.
 
-use std::fmt::Display;
+mod campaign;
+mod case;
+mod check;
+mod draw;
+mod expected;
+#[path = "../../mlir-bridge/tests/native/guarded.rs"]
+mod guarded;
+mod shrink;
+mod worker;
+
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Mutex;
-use std::{env, panic, thread};
+use std::time::Duration;
+use std::{env, fs, panic, thread};
 
-use rand::SeedableRng;
-use rand_chacha::ChaCha8Rng;
-use rise::random::{self, Coverage};
-use rise::{FloatMode, Module, Program, Sizes, Tensor};
-use risec::{Compilation, Options};
-use strategies::Strategy;
+use rise::random::Coverage;
 
-const SEEDS: Range<u64> = 0..300;
+use crate::programs::programs_under;
+use case::Case;
+use check::Outcome;
+use worker::{Request, Worker};
+
+const SLICE: Range<u64> = 0..150;
+const SHRINKING: Duration = Duration::from_secs(60);
 
 #[test]
-fn interpreters_and_native_code_agree() {
-    for_each_seed(SEEDS, |seed| {
-        let case = Case::draw(seed);
-        caught(|| case.check()).map_err(|fault| format!("{fault}\nsizes {:?}\n{}", case.sizes, case.program))
+fn the_campaign_finds_no_fault() {
+    worker::serve_if_asked();
+    let seeds = chosen_seeds(SLICE);
+    let tally = campaign::run(seeds.clone(), seconds("RISEC_SECONDS").unwrap_or(Duration::MAX), shrinking());
+    eprintln!("{tally}");
+    assert!(tally.faults.is_empty(), "these seeds failed: {:?}", tally.faults);
+    assert!(seeds != SLICE || tally.routes.values().all(|counts| counts.agreed > 0), "a route ran nothing");
+}
+
+/// `RISEC_CASES` names another folder. A case that fails is shrunk.
+#[test]
+fn the_cases_that_once_failed_agree() {
+    let kept = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/found");
+    let paths = programs_under(Path::new(&env::var("RISEC_CASES").unwrap_or(kept.into())));
+    assert!(!paths.is_empty());
+    let (paths, failed) = (Mutex::new(paths.iter()), Mutex::new(Vec::new()));
+    on_all_cores(|| {
+        let mut worker = Worker::default();
+        for path in std::iter::from_fn(|| paths.lock().unwrap().next()) {
+            let (name, text) =
+                (path.file_stem().unwrap().to_string_lossy(), fs::read_to_string(path).unwrap());
+            match worker.ask(&Request::Check(text.clone())).0 {
+                Outcome::Agreed { .. } => continue,
+                Outcome::NotRun(why) => eprintln!("{name} was not run: {why}"),
+                Outcome::Failed(fault) => campaign::report(&name, &text, fault, &mut worker, shrinking()),
+            }
+            failed.lock().unwrap().push(name);
+        }
     });
+    assert_eq!(failed.into_inner().unwrap(), [""; 0]);
+}
+
+/// A fold whose steps depend on each other cannot run in parallel, and that error stands in for a fault.
+#[test]
+fn a_fault_shrinks_to_its_cause() {
+    let text = "// strategy: naive ; split(x, 2) ; parallel(step) ; unroll(x.i)\n// run: 0 n=5\n// run: 1 n=9
+        def main{n}(xs: Array[n, i32], ys: Array[n, i32], z: i32) =
+          (zipWith(add, xs, ys) |> map(fun(x => x * 3 + z)), fold(seq, z * z, fun(step: Idx[n], s => s * s - ys[step])))";
+    let mut worker = Worker::default();
+    let Outcome::Failed(fault) = worker.ask(&Request::Check(text.into())).0 else {
+        panic!("it was accepted")
+    };
+    let (small, fault) = shrink::shrink(Case::parse(text).unwrap(), fault, &mut worker, SHRINKING);
+    assert!(fault.message.contains("parallel"), "{}", fault.message);
+    assert!(small.strategy == "naive ; parallel(step)" && small.runs.len() == 1, "{small}");
+    assert!(small.program.body.size() <= 8, "{small}");
+}
+
+#[test]
+fn three_hundred_seeds_draw_every_primitive_and_the_awkward_sizes() {
+    let (mut coverage, mut sizes) = (Coverage::default(), Vec::new());
+    for case in (0..300).map(|seed| draw::draw(seed, |_| {}).unwrap()) {
+        coverage.record(&case.program);
+        sizes.extend(case.runs.into_iter().flat_map(|run| run.sizes.into_values()));
+    }
+    assert!(coverage.missing().is_empty(), "never drawn: {:?}", coverage.missing());
+    assert!([0, 1, 17, 1025].iter().all(|size| sizes.contains(size)));
 }
 
 /// A panic as a fault, so that the case can be printed with it.
@@ -32,9 +94,8 @@ pub fn caught(check: impl FnOnce() -> Result<(), String>) -> Result<(), String> 
 
 /// Runs `check` on all cores, for the seeds in `RISEC_SEEDS` or else for those given.
 pub fn for_each_seed(seeds: Range<u64>, check: fn(u64) -> Result<(), String>) {
-    let seeds = Mutex::new(env::var("RISEC_SEEDS").map_or(seeds, |text| parse_seeds(&text)));
-    let failed = Mutex::new(Vec::new());
-    let work = || {
+    let (seeds, failed) = (Mutex::new(chosen_seeds(seeds)), Mutex::new(Vec::new()));
+    on_all_cores(|| {
         for seed in std::iter::from_fn(|| seeds.lock().unwrap().next()) {
             eprintln!("trying seed {seed}");
             if let Err(fault) = check(seed) {
@@ -42,80 +103,32 @@ pub fn for_each_seed(seeds: Range<u64>, check: fn(u64) -> Result<(), String>) {
                 failed.lock().unwrap().push(seed);
             }
         }
-    };
-    thread::scope(|scope| {
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
-            thread::Builder::new().stack_size(risec::STACK_BYTES).spawn_scoped(scope, work).unwrap();
-        }
     });
     let failed = failed.into_inner().unwrap();
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
 }
 
-#[test]
-fn the_seeds_draw_every_primitive_and_the_awkward_sizes() {
-    let (mut coverage, mut sizes) = (Coverage::default(), Vec::new());
-    for case in SEEDS.map(Case::draw) {
-        coverage.record(&case.program);
-        sizes.extend(case.sizes.into_values());
-    }
-    assert!(coverage.missing().is_empty(), "never drawn: {:?}", coverage.missing());
-    let is_odd_prime = |&n: &i64| n > 2 && (2..n).all(|divisor| n % divisor != 0);
-    assert!(sizes.contains(&0) && sizes.contains(&1) && sizes.iter().any(is_odd_prime));
-}
-
-struct Case {
-    program: Program,
-    sizes: Sizes,
-    inputs: Vec<Tensor>,
-}
-
-impl Case {
-    fn draw(seed: u64) -> Self {
-        let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        let (program, sizes) = random::program(&mut rng);
-        Self { inputs: random::inputs(&program, &sizes, &mut rng).unwrap(), program, sizes }
-    }
-
-    fn check(&self) -> Result<(), String> {
-        let expected = self.program.interpret(&self.sizes, &self.inputs)?;
-        for strategy in ["naive", "auto"] {
-            for (fixed, when) in [(self.sizes.clone(), "fixed"), (Sizes::new(), "run-time")] {
-                self.check_stages(strategy, fixed, &expected)
-                    .map_err(|fault| format!("under {strategy}, with {when} sizes: {fault}"))?;
-            }
+fn on_all_cores(work: impl Fn() + Sync) {
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+            thread::Builder::new().stack_size(risec::STACK_BYTES).spawn_scoped(scope, &work).unwrap();
         }
-        Ok(())
-    }
-
-    /// The stages are checked in order, so that the first to go wrong is the one that is named.
-    fn check_stages(&self, strategy: &str, fixed: Sizes, expected: &[Tensor]) -> risec::Result<()> {
-        let Self { program, sizes, inputs } = self;
-        let module = Module::from_source("empty.rise", "")?;
-        let strategy = Strategy::resolve(strategy, &module)?;
-        let options = Options { sizes: fixed, floats: FloatMode::Strict, ..Options::default() };
-        let compilation = Compilation::new(program, &strategy, options)?;
-        self.agree("the rewritten program", expected, compilation.program().interpret(sizes, inputs))?;
-        self.agree("DPIA", expected, compilation.procedure()?.interpret(sizes, inputs))?;
-        self.agree("native code", expected, compilation.load()?.call(sizes, inputs))
-    }
-
-    fn agree(
-        &self,
-        stage: &str,
-        expected: &[Tensor],
-        found: Result<Vec<Tensor>, impl Display>,
-    ) -> risec::Result<()> {
-        let found = found.map_err(|fault| format!("{stage} failed: {fault}"))?;
-        let agreement = rise::compare(expected, &found, random::tolerance(&self.program));
-        Ok(agreement.map_err(|difference| format!("{stage} differs: {difference}"))?)
-    }
+    });
 }
 
-fn parse_seeds(text: &str) -> Range<u64> {
+fn chosen_seeds(default: Range<u64>) -> Range<u64> {
     let number = |text: &str| text.parse::<u64>().expect("RISEC_SEEDS is a seed or a range, such as 0..300");
-    match text.split_once("..") {
+    env::var("RISEC_SEEDS").map_or(default, |text| match text.split_once("..") {
         Some((start, end)) => number(start)..number(end),
-        None => number(text)..number(text) + 1,
-    }
+        None => number(&text)..number(&text) + 1,
+    })
+}
+
+fn shrinking() -> Duration {
+    seconds("RISEC_SHRINK_SECONDS").unwrap_or(SHRINKING)
+}
+
+fn seconds(variable: &str) -> Option<Duration> {
+    let text = env::var(variable).ok().filter(|text| !text.is_empty())?;
+    Some(Duration::from_secs(text.parse().unwrap_or_else(|_| panic!("{variable} is a number of seconds"))))
 }

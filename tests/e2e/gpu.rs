@@ -1,20 +1,17 @@
 //! Programs that are mapped to a GPU, by `auto` or by hand: on Vulkan, and through NVIDIA's assembler.
 
-use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use rise::{FloatMode, Module, Program, Sizes, Tolerance};
+use rise::{Module, Program, Sizes, Tolerance};
 use risec::{Compilation, Options, Target};
 use strategies::Strategy;
 
 use crate::devices::ptxas;
-use crate::differential::{caught, for_each_seed};
 use crate::sandbox::Sandbox;
 
-const SEEDS: Range<u64> = 0..60;
 const ROUNDING: Tolerance = Tolerance::Relative(1e-4);
 
 /// Each with its full size, and with one that no tile divides.
@@ -153,46 +150,6 @@ fn teams_share_memory_and_the_host_takes_decisions() {
         let example = Example { program: module.program(Some(name)).unwrap(), module };
         example.check(if name == "guardedWarps" { "inWarps" } else { "naive" }, &[], sizes);
     }
-}
-
-#[test]
-fn random_programs_are_right_under_auto() {
-    for_each_seed(SEEDS, |seed| {
-        let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        let options = rise::random::Options { floats: false, low_level: false };
-        let (program, sizes) = rise::random::program_with(options, &mut rng);
-        // Sizes that are left to run time count as large, so they get the mappings for large ones.
-        caught(|| agrees(&program, "auto", Sizes::new(), &sizes).map_err(|fault| fault.to_string()))
-            .map_err(|fault| format!("{fault}\nsizes {sizes:?}\n{program}"))
-    });
-}
-
-#[test]
-fn random_schedules_keep_the_result() {
-    for_each_seed(SEEDS, |seed| {
-        let mut case = strategies::random::Case::new(seed);
-        case.settings.machine = on("vulkan", Sizes::new()).settings().machine;
-        case.schedule().map_err(|fault| fault.to_string())?;
-        let refusals =
-            ["-level loop", "local memory", "private memory", "shifted inward", "must wait together"];
-        match agrees(&case.program, &case.strategy(), case.settings.sizes.clone(), &case.sizes) {
-            Err(fault) if !refusals.iter().any(|refusal| fault.to_string().contains(refusal)) => {
-                Err(format!("{fault}\n{case}"))
-            }
-            _ => Ok(()),
-        }
-    });
-}
-
-/// Checks the DPIA interpreter, with its search for races, and then Vulkan.
-fn agrees(program: &Program, strategy: &str, fixed: Sizes, sizes: &Sizes) -> risec::Result<()> {
-    let inputs = rise::random::inputs(program, sizes, &mut ChaCha8Rng::seed_from_u64(1)).unwrap();
-    let (module, expected) = (Module::from_source("empty.rise", "")?, program.interpret(sizes, &inputs)?);
-    let options = Options { floats: FloatMode::Strict, ..on("vulkan", fixed) };
-    let compilation = Compilation::new(program, &Strategy::resolve(strategy, &module)?, options)?;
-    let code = compilation.load()?;
-    rise::compare(&expected, &compilation.on_gpu()?.interpret(sizes, &inputs)?, Tolerance::EXACT)?;
-    Ok(rise::compare(&expected, &code.call(sizes, &inputs)?, Tolerance::EXACT)?)
 }
 
 fn on(target: &str, sizes: Sizes) -> Options {

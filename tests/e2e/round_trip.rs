@@ -1,11 +1,10 @@
 //! Programs keep their signatures and results through each form of MLIR.
 
 use mlir_exchange::{Source, dialect, export};
-use rise::{FloatMode, Module, Program, Sizes, Tolerance, random};
+use rise::{FloatMode, Module, Program, Sizes};
 use risec::{Compilation, Emit, Options, Signature};
 use strategies::Strategy;
 
-use crate::differential::{caught, for_each_seed};
 use crate::export::{CLOSE, Case, for_each_example};
 use crate::sandbox::Sandbox;
 
@@ -13,23 +12,14 @@ const FORMS: [&str; 3] = ["mlir-rise", "mlir-linalg", "mlir"];
 
 #[test]
 fn the_examples_with_open_sizes() {
-    for_each_example(|case| FORMS.iter().try_for_each(|form| check(case, &case.program, form, CLOSE, true)));
+    for_each_example(|case| FORMS.iter().try_for_each(|form| check(case, &case.program, form, true)));
 }
 
 #[test]
 fn the_examples_with_fixed_sizes() {
     for_each_example(|case| {
         let program = case.program.specialise(&case.sizes)?;
-        FORMS.iter().try_for_each(|form| check(case, &program, form, CLOSE, false))
-    });
-}
-
-#[test]
-fn random_programs_on_tensors() {
-    for_each_seed(0..60, |seed| {
-        let case = Case::draw(seed);
-        caught(|| check(&case, &case.program, "mlir-linalg", random::tolerance(&case.program), false))
-            .map_err(|fault| format!("{fault}\n{}", case.program))
+        FORMS.iter().try_for_each(|form| check(case, &program, form, false))
     });
 }
 
@@ -64,23 +54,15 @@ fn a_version_from_the_future_is_refused() {
 }
 
 /// `program` is that of the case, perhaps with its sizes fixed. What comes back is interpreted, and if asked compiled.
-fn check(
-    case: &Case,
-    program: &Program,
-    form: &str,
-    tolerance: Tolerance,
-    compiles: bool,
-) -> Result<(), String> {
+fn check(case: &Case, program: &Program, form: &str, compiles: bool) -> Result<(), String> {
     let work = || -> risec::Result<()> {
         let empty = Module::from_source("empty.rise", "")?;
         let compile = |program, strategy| {
             Compilation::new(program, &Strategy::resolve(strategy, &empty)?, Options::default())
         };
-        let floats =
-            if matches!(tolerance, Tolerance::Ulps(_)) { FloatMode::Strict } else { FloatMode::Relaxed };
         let text = match form {
             "mlir-rise" => dialect::write(program, "f")?.into_bytes(),
-            "mlir-linalg" => export::linalg(program, "f", floats)?.into_bytes(),
+            "mlir-linalg" => export::linalg(program, "f", FloatMode::Relaxed)?.into_bytes(),
             _ => compile(program, "naive")?.emit(Emit::Mlir, "f")?,
         };
         let back = risec::import(&Source::new("p.mlir", text))?.program(None)?;
@@ -90,17 +72,17 @@ fn check(
                 .map(|each| format!("{}: {}", each.name, each.ty()))
                 .collect::<Vec<_>>()
         };
-        if tolerance == CLOSE && shown(program) != shown(&back) {
+        if shown(program) != shown(&back) {
             return Err(format!("{:?} came back as {:?}", shown(program), shown(&back)).into());
         }
         let sizes: Sizes =
             back.sizes.iter().zip(&program.sizes).map(|(new, old)| (new.clone(), case.sizes[old])).collect();
-        rise::compare(&case.expected, &back.interpret(&sizes, &case.inputs)?, tolerance)?;
+        rise::compare(&case.expected, &back.interpret(&sizes, &case.inputs)?, CLOSE)?;
         if compiles && form != "mlir-rise" {
             let found = Compilation::new(&back, &Strategy::resolve("auto", &empty)?, Options::default())?
                 .load()?
                 .call(&sizes, &case.inputs)?;
-            rise::compare(&case.expected, &found, tolerance)?;
+            rise::compare(&case.expected, &found, CLOSE)?;
         }
         Ok(())
     };

@@ -1,4 +1,4 @@
-//! Shorthand for building kernels, and memory that faults when it is overrun.
+//! Shorthand for building kernels and calling them.
 
 use std::ffi::c_void;
 use std::ptr;
@@ -7,6 +7,8 @@ use codegen::{Compiled, Target};
 use dpia::flat::{Buffer, BufferId, Expr, Kernel, Stmt, Storage};
 use mlir_bridge::Features;
 use rise::{FloatMode, Mode, Nat, Op, Scalar, ScalarType, Symbol};
+
+pub use crate::guarded::{Guard, Memory};
 
 pub const INPUT: Storage = Storage::Input { by_value: false, bound: None };
 
@@ -87,9 +89,11 @@ pub struct Loaded(codegen::Kernel);
 impl Loaded {
     pub fn call(&self, buffers: &[&Memory], sizes: &[i64]) -> i32 {
         let sizes = sizes.iter().map(|size| ptr::from_ref(size).cast_mut().cast());
-        let slots: Vec<*mut c_void> = buffers.iter().map(|buffer| buffer.start.cast()).chain(sizes).collect();
+        let slots: Vec<*mut c_void> = buffers.iter().map(|buffer| buffer.slot()).chain(sizes).collect();
         // SAFETY: each test passes buffers of the lengths that its kernel declares.
-        unsafe { self.0.call(&slots) }
+        let status = unsafe { self.0.call(&slots) };
+        assert!(buffers.iter().all(|buffer| buffer.has_clean_margins()));
+        status
     }
 }
 
@@ -155,39 +159,7 @@ pub fn literal(ty: ScalarType, value: i64) -> Expr {
     Expr::Literal(Scalar::from_integer(ty, value.into()))
 }
 
-/// An array between two pages that may not be touched, and hard against one of them.
-pub struct Memory {
-    ty: ScalarType,
-    length: usize,
-    start: *mut u8,
-    mapping: (*mut c_void, usize),
-}
-
-#[derive(Clone, Copy)]
-pub enum Guard {
-    Before,
-    After,
-}
-
 impl Memory {
-    pub fn new(ty: ScalarType, guard: Guard, bits: impl IntoIterator<Item = u64>) -> Self {
-        const PAGE: usize = 1 << 16;
-        let bytes: Vec<u8> =
-            bits.into_iter().flat_map(|x| x.to_le_bytes().into_iter().take(ty.bytes())).collect();
-        let room = bytes.len().next_multiple_of(PAGE);
-        let (size, flags) = (room + 2 * PAGE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: the mapping is new, and the bytes are copied into the part of it that is made writable.
-        unsafe {
-            let mapping = libc::mmap(ptr::null_mut(), size, libc::PROT_NONE, flags, -1, 0);
-            assert_ne!(mapping, libc::MAP_FAILED);
-            assert_eq!(libc::mprotect(mapping.add(PAGE), room, libc::PROT_READ | libc::PROT_WRITE), 0);
-            let slack = if let Guard::After = guard { room - bytes.len() } else { 0 };
-            let start = mapping.add(PAGE + slack).cast::<u8>();
-            start.copy_from(bytes.as_ptr(), bytes.len());
-            Self { ty, length: bytes.len() / ty.bytes(), start, mapping: (mapping, size) }
-        }
-    }
-
     pub fn of(ty: ScalarType, values: impl IntoIterator<Item = i64>) -> Self {
         Self::new(ty, Guard::After, values.into_iter().map(|x| Scalar::from_integer(ty, x.into()).bits()))
     }
@@ -196,21 +168,7 @@ impl Memory {
         Self::of(ty, (0..length).map(|_| value))
     }
 
-    pub fn bits(&self) -> Vec<u64> {
-        // SAFETY: these bytes are mapped, and no kernel is running.
-        let bytes = unsafe { std::slice::from_raw_parts(self.start, self.length * self.ty.bytes()) };
-        let value = |bytes: &[u8]| bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte));
-        bytes.chunks(self.ty.bytes()).map(value).collect()
-    }
-
     pub fn values(&self) -> Vec<i64> {
         self.bits().into_iter().map(|bits| Scalar::from_bits(self.ty, bits).to_integer() as i64).collect()
-    }
-}
-
-impl Drop for Memory {
-    fn drop(&mut self) {
-        // SAFETY: this value owns the mapping.
-        unsafe { libc::munmap(self.mapping.0, self.mapping.1) };
     }
 }

@@ -1,6 +1,7 @@
 //! Kernels that are built by hand, compiled and run.
 
 mod abi;
+mod guarded;
 mod harness;
 mod loops;
 mod math;

@@ -68,7 +68,7 @@ fn check_patterns(lanes: i64, ty: rise::ScalarType, target: &codegen::Target, ma
     let kernel = draft.load_for(target);
     let data = |at: i64| if ty == Bool { (at % 3 % 2) as u64 } else { (at % 250 + 2) as u64 };
     let sizes = if masked { [1, 2, lanes + 1, 4 * lanes - 1] } else { [0, lanes, 2 * lanes, 5 * lanes] };
-    for (n, guard) in sizes.into_iter().flat_map(|n| [(n, Guard::Before), (n, Guard::After)]) {
+    for (n, guard) in sizes.into_iter().flat_map(|n| Guard::ALL.map(|guard| (n, guard))) {
         let offsets =
             |pattern: Pattern| (0..n).map(move |i| pattern(&i.into(), &n.into()).as_constant().unwrap());
         let lengths =
