@@ -1,14 +1,18 @@
 """Times the compilation of a model's worth of MLIR, and of one product written three ways."""
 
 import argparse
-import re
 import resource
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parent / "race"))
+import native
+from model import aligned
 
 ROOT = Path(__file__).resolve().parent.parent
 ROWS = 64
@@ -117,10 +121,21 @@ def race_products(risec: str, folder: Path, rounds: int) -> None:
     for name, text in {"linalg.matmul": LINALG, "affine.for": AFFINE}.items():
         (folder / f"{name}.mlir").write_text(text.replace("N", str(SIDE)))
         forms[name] = [str(folder / f"{name}.mlir")]
-    best = dict.fromkeys(forms, float("inf"))
-    for name, arguments in list(forms.items()) * rounds:
-        said = subprocess.check_output([risec, "bench", *arguments], text=True)
-        best[name] = min(best[name], float(re.findall(r"([\d.]+) ms best", said)[0]))
+    # In one process and on the same arrays, since where pages lie moves a time by a tenth.
+    a, b, c = (aligned((SIDE, SIDE)) for _ in range(3))
+    a[...], b[...] = np.random.default_rng(0).random((2, SIDE, SIDE), np.float32)
+    expected, best = a @ b, dict.fromkeys(forms, float("inf"))
+    kernels = {
+        name: native.library([risec, "build", *arguments, "--symbol=product"], name).product
+        for name, arguments in forms.items()
+    }
+    for name, kernel in list(kernels.items()) * rounds:
+        c.fill(0)
+        started = time.perf_counter()
+        status = kernel(*map(native.pointer, (a, b, c)))
+        best[name] = min(best[name], (time.perf_counter() - started) * 1e3)
+        if status or not np.allclose(c[::97], expected[::97], rtol=1e-4):
+            sys.exit(f"the product from {name} is wrong")
     for name, taken in best.items():
         print(f"{name:14} {taken:6.2f} ms  {taken / best['RISE']:.2f}x the time")
 
@@ -128,7 +143,7 @@ def race_products(risec: str, folder: Path, rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--risec", required=True, type=Path)
-    parser.add_argument("--rounds", default=3, type=int)
+    parser.add_argument("--rounds", default=100, type=int)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         compile_model(str(options.risec.resolve()), Path(folder))

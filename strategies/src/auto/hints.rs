@@ -10,6 +10,8 @@ const LINE: f64 = 64.0;
 const LONG_RUN: f64 = 2048.0;
 /// How many rows ahead a short run is asked for.
 const ROWS_AHEAD: usize = 8;
+/// A fold of this many steps gives a prefetch the time to arrive.
+const LONG_FOLD: f64 = 32.0;
 /// No iteration asks for more bytes than this.
 const MAX_ASKED: f64 = 1024.0;
 
@@ -75,6 +77,8 @@ impl Scheduler<'_, '_> {
         };
         let rolled: Vec<&&Node> =
             site.path.iter().take_while(|inner| inner.mode == Mode::Sequential).collect();
+        let is_long_tile = rolled.is_empty()
+            && site.path.iter().any(|inner| inner.mode == Mode::Sequential && inner.extent >= LONG_FOLD);
 
         for reader in node.sites() {
             for access in reader.work.accesses.iter().filter(|access| !access.writes && access.warm == 0) {
@@ -109,6 +113,12 @@ impl Scheduler<'_, '_> {
                         && asked >= LONG_RUN
                     {
                         hints.push(format!("prefetch({name}, {at}, {}, 1)", node.name));
+                    }
+                } else if is_long_tile && reader.path[1..].iter().all(|inner| inner.mode != Mode::Sequential)
+                {
+                    // The rows that a register tile starts from, or adds at its end. Nothing hides the wait for them.
+                    if bytes > 2.0 * LINE && bytes <= MAX_ASKED {
+                        hints.push(format!("prefetch({name}, {}, 1)", node.name));
                     }
                 } else if node.body.loops.len() == 1 && rolled.len() <= 1 && site.work.operations.is_empty() {
                     // A copy of short rows that lie far apart.

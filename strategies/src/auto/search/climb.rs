@@ -2,7 +2,7 @@
 
 use rise::Mode;
 
-use super::{Ban, MAX_LANES, MAX_PRICED, Search, Surroundings};
+use super::{Ban, MAX_PRICED, Search, Surroundings};
 use crate::auto::chain::{Chain, Plan, Tile};
 use crate::model::{Access, Node, Pack};
 
@@ -32,10 +32,10 @@ impl Search<'_> {
     fn neighbours<'p>(&self, plan: &Plan<'p>, around: &Surroundings) -> Vec<Plan<'p>> {
         let chain = &plan.chain;
         if self.bans.contains(&Ban::Order(chain.loops[0].name.clone())) || !self.has_locality(chain) {
-            return resized(plan);
+            return resized(plan, self.most_lanes(&plan.chain));
         }
         let movable = plan.order.iter().rposition(|of| *of < chain.maps).map_or(0, |at| at + 1);
-        let mut all = resized(plan);
+        let mut all = resized(plan, self.most_lanes(&plan.chain));
         for (from, to) in (0..movable).flat_map(|from| (0..movable).map(move |to| (from, to))) {
             let mut moved = plan.clone();
             let of = moved.order.remove(from);
@@ -162,7 +162,7 @@ impl Search<'_> {
 }
 
 /// The plans with half as many unrolled copies, or twice as many lanes, or both.
-fn resized<'p>(plan: &Plan<'p>) -> Vec<Plan<'p>> {
+fn resized<'p>(plan: &Plan<'p>, most_lanes: i64) -> Vec<Plan<'p>> {
     let is_free = |plan: &Plan, tile: &Tile| {
         !plan.is_expanded_whole(tile.of) && tile.size as f64 <= plan.chain.loops[tile.of].extent
     };
@@ -173,7 +173,7 @@ fn resized<'p>(plan: &Plan<'p>) -> Vec<Plan<'p>> {
         }
         let changed: Vec<&Tile> = new.tiles.iter().filter(|tile| !plan.tiles.contains(tile)).collect();
         let is_valid =
-            !changed.is_empty() && changed.iter().all(|tile| is_free(&new, tile) && tile.size <= MAX_LANES);
+            !changed.is_empty() && changed.iter().all(|tile| is_free(&new, tile) && tile.size <= most_lanes);
         new.tiles.retain(|tile| tile.size > 1);
         (is_valid && plan.chain.is_innermost()).then_some(new)
     };

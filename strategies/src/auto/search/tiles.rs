@@ -13,6 +13,8 @@ const COARSE_FACTORS: [i64; 3] = [2, 4, 6];
 const TINY: f64 = 4.0;
 const MAX_VECTORS: i64 = 8;
 const SHORT_ROW: f64 = 256.0;
+/// A body of up to this effort has no long chain for several vectors to overlap.
+const CHEAP: f64 = 16.0;
 
 impl Search<'_> {
     /// Each choice of a vector loop and of unrolled loops, starting with none.
@@ -23,9 +25,7 @@ impl Search<'_> {
         }
         // A short row that is changed in place between borders would spend its time in masked tiles. Left whole, it
         // is cut at the borders, and LLVM's vectoriser takes the middle.
-        let (last, depth) = (chain.last(), chain.depth + chain.loops.len() - 1);
-        let is_bordered = last.accumulates && chain.folds().is_empty() && last.body.work.guards.has(depth);
-        if is_bordered && chain.is_innermost() && last.extent < SHORT_ROW {
+        if is_bordered(chain) && chain.last().accumulates && chain.last().extent < SHORT_ROW {
             return vec![Vec::new()];
         }
         // Jammed together, loops that update arrays would copy them at each step. In lanes, each would need
@@ -44,9 +44,7 @@ impl Search<'_> {
         let mut vectors = vec![None];
         for of in (0..chain.maps).rev().chain(last_fold).filter(|_| !around.has_lanes()) {
             vectors.extend(
-                self.widths(chain.loops[of])
-                    .into_iter()
-                    .map(|size| Some(Tile { of, size, mode: Mode::Vector })),
+                self.widths(chain, of).into_iter().map(|size| Some(Tile { of, size, mode: Mode::Vector })),
             );
         }
         let may_unroll = updates.is_empty()
@@ -83,20 +81,32 @@ impl Search<'_> {
                 .holds_access(&|access| access.is_reused_along(depth) || (access.writes && is_next(access)))
     }
 
-    /// Powers of two, from half a vector of the widest elements in a loop up to several vectors.
-    fn widths(&self, node: &Node) -> Vec<i64> {
+    /// Powers of two, from half a vector up to several.
+    fn widths(&self, chain: &Chain, of: usize) -> Vec<i64> {
+        let (node, lanes) = (chain.loops[of], self.lanes(chain.loops[of]));
+        let covering = (node.extent as u64).next_power_of_two().min(1 << 20) as i64;
+        let least = if node.extent < 2.0 * lanes as f64 { (lanes / 2).min(covering) } else { lanes }.max(2);
+        let most = (lanes * MAX_VECTORS).min(covering).min(self.most_lanes(chain));
+        std::iter::successors(Some(least), |width| Some(width * 2))
+            .take_while(|width| *width <= most)
+            .collect()
+    }
+
+    /// A border masks all of its tile. In a short row of cheap elements, a wide one would be much of the work.
+    pub(super) fn most_lanes(&self, chain: &Chain) -> i64 {
+        let last = chain.last();
+        let is_narrow = is_bordered(chain) && last.extent <= SHORT_ROW && last.body.work.effort() <= CHEAP;
+        if is_narrow { self.lanes(last).min(MAX_LANES) } else { MAX_LANES }
+    }
+
+    /// How many of the widest elements in a loop fill a vector.
+    fn lanes(&self, node: &Node) -> i64 {
         let bytes = node.sites().into_iter().flat_map(|site| {
             let accessed =
                 site.work.accesses.iter().map(|access| self.profile.arrays[access.array].element_bytes);
             accessed.chain(site.work.operations.iter().filter_map(|operations| operations.bytes))
         });
-        let lanes = (self.machine.vector_bytes as i64 / bytes.fold(1.0, f64::max) as i64).max(2);
-        let covering = (node.extent as u64).next_power_of_two().min(1 << 20) as i64;
-        let least = if node.extent < 2.0 * lanes as f64 { (lanes / 2).min(covering) } else { lanes }.max(2);
-        let most = (lanes * MAX_VECTORS).min(covering).min(MAX_LANES);
-        std::iter::successors(Some(least), |width| Some(width * 2))
-            .take_while(|width| *width <= most)
-            .collect()
+        (self.machine.vector_bytes as i64 / bytes.fold(1.0, f64::max) as i64).max(2)
     }
 
     /// The ways to unroll some of `loops`. Only a vectorised reduction leaves room for two of them.
@@ -135,4 +145,10 @@ impl Search<'_> {
         }
         all
     }
+}
+
+/// Whether the chain ends in a plain map whose index a guard tests.
+fn is_bordered(chain: &Chain) -> bool {
+    let depth = chain.depth + chain.loops.len() - 1;
+    chain.is_innermost() && chain.folds().is_empty() && chain.last().body.work.guards.has(depth)
 }
