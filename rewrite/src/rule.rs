@@ -10,7 +10,7 @@ mod lets;
 mod matcher;
 mod native;
 mod sizes;
-pub(crate) mod walk;
+mod walk;
 
 use std::sync::Arc;
 

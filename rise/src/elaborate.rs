@@ -16,7 +16,6 @@ use crate::need::Need;
 use crate::{Condition, Diagnostic, Nat, Prim, Span, Symbol, Term, Type, Var, limits};
 pub use entry::{declaration, program, rule};
 use env::Env;
-pub use primitive::parameter_types;
 use tree::{Binding, Tree};
 
 type Elaborated<T> = Result<T, Diagnostic>;

@@ -37,7 +37,7 @@ impl Layout {
     }
 
     /// Whether each permutation is one. The methods that take a shape require this.
-    pub fn is_well_formed(&self) -> bool {
+    pub(crate) fn is_well_formed(&self) -> bool {
         self.0.iter().all(|step| !matches!(step, Step::Permute(order) if !is_permutation(order)))
     }
 

@@ -11,7 +11,9 @@ use crate::infer::{self, Context};
 use crate::syntax::{self, Item};
 use crate::{Declaration, Diagnostic, Program, RuleDef, Span, StrategyDef, elaborate, limits};
 
-/// The compiler recurses over a program, so one that nests thousands of levels needs a large stack.
+/// The definitions, rules and strategies of a file and its imports.
+///
+/// Loading recurses over a program, so one that nests thousands of levels needs a large stack.
 #[derive(Clone)]
 pub struct Module {
     name: String,

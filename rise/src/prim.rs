@@ -1,5 +1,7 @@
 //! The primitives. A term applies one to all of its arguments at once; sizes are part of it.
 
+use std::cell::RefCell;
+
 use crate::{FragmentOp, Layout, Level, Nat, Op, Table, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -166,6 +168,35 @@ pub enum Reuse {
 }
 
 impl Mode {
+    pub(crate) fn all() -> impl Iterator<Item = Mode> {
+        let on_cpu = [Mode::Sequential, Mode::Parallel, Mode::Unrolled, Mode::Vector];
+        on_cpu.into_iter().chain(Level::ALL.map(Mode::Gpu)).chain([Unit::Vector, Unit::Matrix].map(Mode::Npu))
+    }
+
+    /// Its name as a schedule.
+    pub fn name(self) -> &'static str {
+        match self {
+            Mode::Sequential => "seq",
+            Mode::Parallel => "par",
+            Mode::Unrolled => "unroll",
+            Mode::Vector => "vec",
+            Mode::Gpu(level) => level.name(),
+            Mode::Npu(unit) => unit.name(),
+        }
+    }
+
+    /// The name of the map that runs so. The matrix unit takes only folds, and has no name of its own.
+    pub fn map_name(self) -> &'static str {
+        match self {
+            Mode::Sequential => "mapSeq",
+            Mode::Parallel => "mapPar",
+            Mode::Unrolled => "mapUnroll",
+            Mode::Vector => "mapVec",
+            Mode::Gpu(level) => level.map_name(),
+            Mode::Npu(_) => "mapTile",
+        }
+    }
+
     /// Whether each iteration may rely on having seen the one before end.
     pub fn is_in_order(self) -> bool {
         matches!(self, Mode::Sequential | Mode::Unrolled | Mode::Npu(_))
@@ -173,6 +204,18 @@ impl Mode {
 
     pub fn level(self) -> Option<Level> {
         if let Mode::Gpu(level) = self { Some(level) } else { None }
+    }
+}
+
+impl AddressSpace {
+    pub const ALL: [AddressSpace; 3] = [AddressSpace::Global, AddressSpace::Local, AddressSpace::Private];
+
+    pub fn name(self) -> &'static str {
+        ["global", "local", "private"][self as usize]
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|space| space.name() == name)
     }
 }
 
@@ -208,8 +251,42 @@ impl Prim {
             Fragment(FragmentOp::Fill(rows, columns)) => {
                 Fragment(FragmentOp::Fill(size(rows), size(columns)))
             }
-            _ => self.clone(),
+            // Listed, so that the sizes of a new primitive cannot be forgotten.
+            Op(_) | If | Let | Apply | Pair | Fst | Snd | Array | Table(_) | Index | Update => self.clone(),
+            Map(_) | Reduce(_) | Scan(_) | While | ReduceByIndex | Combine(_) => self.clone(),
+            Zip | Unzip | Join | Transpose | Reverse | Concat | AsScalar => self.clone(),
+            Fold(..) | FoldAll(..) | ToMem(_) | Stream | Prefetch | Fragment(_) => self.clone(),
         }
+    }
+
+    /// Its sizes, in the order in which they are written.
+    pub fn sizes(&self) -> Vec<Nat> {
+        let sizes = RefCell::new(Vec::new());
+        let _ = self.map_sizes(&|size| {
+            sizes.borrow_mut().push(size.clone());
+            size.clone()
+        });
+        sizes.into_inner()
+    }
+
+    /// The parameter types of its function arguments, as far as the types of its `data` arguments
+    /// give them. Those of a nest or fold begin with one index per loop, which is left out.
+    pub(crate) fn parameter_types(&self, data: &[&Type]) -> Option<Vec<Type>> {
+        let element = |xs: &Type| Some(xs.as_array()?.1.clone());
+        Some(match (self, data) {
+            (Prim::Map(_), [xs]) => vec![element(xs)?],
+            (Prim::Generate(n), _) => vec![Type::Idx(n.clone())],
+            (Prim::Reduce(_) | Prim::Scan(_), [z, xs]) => vec![(*z).clone(), element(xs)?],
+            (Prim::Iterate(_) | Prim::While | Prim::Let | Prim::Fold(..) | Prim::FoldAll(..), [x]) => {
+                vec![(*x).clone()]
+            }
+            (Prim::Fragment(FragmentOp::Map), [source]) => vec![source.leaves().first()?.element.into()],
+            (Prim::Combine(_), [a, b]) => vec![(*a).clone(), (*b).clone()],
+            (Prim::ReduceByIndex, [dest, pairs]) => {
+                vec![element(dest)?, element(pairs)?.as_tuple()?.1.clone()]
+            }
+            _ => Vec::new(),
+        })
     }
 
     /// The type of the result, if the arguments have the right form. Whether their sizes and types

@@ -7,7 +7,6 @@ use std::fmt;
 
 use pretty::RcDoc;
 
-use crate::elaborate::parameter_types;
 use crate::syntax::Number;
 use crate::{Nat, Node, Op, Prim, Program, Scalar, ScalarType, Table, Term, Type};
 use names::Names;
@@ -257,7 +256,7 @@ impl Printer {
         let data: Vec<&Type> = args.iter().map(Term::ty).filter(|ty| ty.is_data()).collect();
         let index = matches!(prim, Prim::Fold(..) | Prim::FoldAll(..)).then_some(None);
         let implied: Vec<_> =
-            index.into_iter().chain(parameter_types(prim, &data).into_iter().flatten().map(Some)).collect();
+            index.into_iter().chain(prim.parameter_types(&data).into_iter().flatten().map(Some)).collect();
         let is_function = |arg: &Term| matches!(arg.node(), Node::Lambda(_));
         if let (Prim::Update, [xs, value, positions @ ..]) = (prim, args) {
             let arrays = std::iter::successors(Some(xs.ty()), |ty| ty.element(1));

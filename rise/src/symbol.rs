@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// Identities below this are de Bruijn indices, which only [`crate::Term`] makes and sees.
+/// Identities below this are de Bruijn indices, which only [`crate::Term`] makes.
 const FIRST_FREE: u64 = 1 << 32;
 
 /// A variable's identity. Equality ignores the label, and a later symbol orders after an earlier one.

@@ -131,7 +131,7 @@ impl Table {
     }
 
     /// The table whose little-endian bytes `text` holds, or why it holds none of this type.
-    pub fn from_base64(
+    pub(crate) fn from_base64(
         name: &str,
         element: ScalarType,
         shape: Vec<usize>,

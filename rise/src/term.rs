@@ -1,6 +1,6 @@
 //! Typed terms: immutable, shared, and equal up to the names of bound variables.
 //!
-//! A bound variable is a de Bruijn index, but no index ever leaves this file: [`Term::open`] gives
+//! A bound variable is a de Bruijn index, but no index ever leaves this crate: [`Term::open`] gives
 //! the body of a function with a fresh variable in its place, and [`Term::lambda`] closes it again.
 //! Code that moves terms around therefore shifts nothing and cannot capture.
 

@@ -3,8 +3,6 @@
 //! Whether `split`, `slide`, `take` and the like fit is not checked here: the front end turns
 //! that into the program's conditions.
 
-use std::cell::RefCell;
-
 use crate::prim::nest_source;
 use crate::{Atom, Facts, FragmentOp, Grouping, Layout, Nat, Node, Prim, Program, Symbol, Term, Type};
 
@@ -74,12 +72,7 @@ impl<'p> Checker<'p> {
             self.same(&result, stored).map_err(|cause| format!("its stored type is wrong: {cause}"))?;
         }
         self.ty(stored)?;
-        let sizes = RefCell::new(Vec::new());
-        let _ = prim.map_sizes(&|size| {
-            sizes.borrow_mut().push(size.clone());
-            size.clone()
-        });
-        sizes.into_inner().iter().try_for_each(|size| self.size(size))?;
+        prim.sizes().iter().try_for_each(|size| self.size(size))?;
         self.arguments(prim, args, &types)
     }
 

@@ -181,11 +181,7 @@ fn bind(call: &Call) -> Rewritten {
 }
 
 fn store_in(call: &Call) -> Rewritten {
-    let space = match call.arguments.word {
-        Some("local") => AddressSpace::Local,
-        Some("private") => AddressSpace::Private,
-        _ => AddressSpace::Global,
-    };
+    let space = call.arguments.word.and_then(AddressSpace::named).expect("the word is an address space");
     schedule::store_in(call.term, call.name(0), space, call.context)
 }
 

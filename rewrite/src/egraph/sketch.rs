@@ -3,7 +3,6 @@
 use rise::{Grouping, Mode, Nat, Op, Prim, ScalarType, Type};
 
 use crate::Context;
-use crate::rule::walk::without_sizes;
 
 #[derive(Clone, Debug)]
 pub enum Sketch {
@@ -73,17 +72,12 @@ pub(super) fn spelling(prim: &Prim) -> (String, Vec<Nat>) {
         Prim::Op(op) => return (op.name(), Vec::new()),
         Prim::If => "select",
         Prim::Let => "stage",
-        Prim::Map(Some(Mode::Sequential)) => "mapSeq",
-        Prim::Map(Some(Mode::Parallel)) => "mapPar",
-        Prim::Map(Some(Mode::Vector)) => "mapVec",
-        Prim::Map(Some(Mode::Unrolled)) => "mapUnroll",
-        Prim::Map(Some(Mode::Npu(_))) => "mapTile",
-        Prim::Map(Some(Mode::Gpu(level))) => level.map_name(),
+        Prim::Map(Some(mode)) => mode.map_name(),
         Prim::Reduce(Grouping::Left) => "reduceSeq",
         Prim::Scan(Grouping::Left) => "scanSeq",
         _ => &format!("{prim:?}").chars().take_while(char::is_ascii_alphabetic).collect::<String>(),
     };
-    (name[..1].to_lowercase() + &name[1..], without_sizes(prim).1)
+    (name[..1].to_lowercase() + &name[1..], prim.sizes())
 }
 
 impl Sketch {

@@ -4,7 +4,7 @@ use rise::{Diagnostic, FloatMode, Nat, Node, RuleDef, Symbol, Term, Type};
 
 use super::lets::{fold_constants, inline_transparent, restore, share};
 use super::matcher::{Match, matches};
-use super::walk::{holds_floats, sizes_in, subterms, subtypes, without_sizes};
+use super::walk::{holds_floats, sizes_in, subterms, subtypes};
 use super::{build, sizes};
 use crate::{Context, Rewritten, refuse};
 
@@ -114,7 +114,7 @@ impl Equation {
 /// The sizes that matching this part of a pattern compares with those of the term.
 fn matched_sizes(part: &Term) -> Vec<Nat> {
     match (part.node(), part.ty()) {
-        (Node::Prim(prim, _), _) => without_sizes(prim).1,
+        (Node::Prim(prim, _), _) => prim.sizes(),
         (Node::Nat(size), _) => vec![size.clone()],
         (Node::Lambda(_), Type::Function(param, _)) => sizes_in(param).cloned().collect(),
         (_, ty) => sizes_in(ty).cloned().collect(),

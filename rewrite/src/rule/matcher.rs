@@ -80,10 +80,10 @@ impl Matcher<'_> {
             (Node::Prim(ours, patterns), Node::Prim(theirs, terms))
                 if std::mem::discriminant(ours) == std::mem::discriminant(theirs) =>
             {
-                let ((ours, our_sizes), (theirs, their_sizes)) = (without_sizes(ours), without_sizes(theirs));
-                (ours == theirs && patterns.len() == terms.len()).then_some(())?;
-                self.found.equations.extend(our_sizes.into_iter().zip(their_sizes));
-                let branch = (ours == Prim::If).then(|| Scope { guarded: true, ..scope.clone() });
+                (without_sizes(ours) == without_sizes(theirs) && patterns.len() == terms.len())
+                    .then_some(())?;
+                self.found.equations.extend(ours.sizes().into_iter().zip(theirs.sizes()));
+                let branch = (*ours == Prim::If).then(|| Scope { guarded: true, ..scope.clone() });
                 patterns.iter().zip(terms).enumerate().try_for_each(|(position, (pattern, term))| {
                     self.rigid(pattern, term, branch.as_ref().filter(|_| position > 0).unwrap_or(scope))
                 })
@@ -164,7 +164,7 @@ impl Matcher<'_> {
                 scope.var(symbol).map(Var::term).or_else(|| self.found.terms.get(symbol).cloned())
             }
             Node::Literal(_) => Some(pattern.clone()),
-            Node::Prim(prim, args) if *prim != Prim::Apply && without_sizes(prim).1.is_empty() => {
+            Node::Prim(prim, args) if *prim != Prim::Apply && prim.sizes().is_empty() => {
                 let args = args.iter().map(|arg| self.determined(arg, scope));
                 Term::try_prim(prim.clone(), args.collect::<Option<_>>()?)
             }

@@ -1,11 +1,9 @@
 //! Looking inside the sides of a rule.
 
-use std::cell::RefCell;
-
 use rise::{Nat, Prim, Symbol, Term, Type};
 
 /// The term and all that is in it, outer parts first. Functions are opened on the way.
-pub(crate) fn subterms(term: &Term) -> Vec<Term> {
+pub(super) fn subterms(term: &Term) -> Vec<Term> {
     let (mut found, mut pending) = (Vec::new(), vec![term.clone()]);
     while let Some(term) = pending.pop() {
         pending.extend(term.open().map(|(_, body)| body));
@@ -25,14 +23,9 @@ pub(super) fn call(term: &Term) -> Option<(&Symbol, Vec<&Term>)> {
     Some((head, arguments))
 }
 
-/// The primitive with zeros for its sizes, and those sizes.
-pub(crate) fn without_sizes(prim: &Prim) -> (Prim, Vec<Nat>) {
-    let sizes = RefCell::new(Vec::new());
-    let bare = prim.map_sizes(&|size| {
-        sizes.borrow_mut().push(size.clone());
-        0.into()
-    });
-    (bare, sizes.into_inner())
+/// The primitive with zeros for its sizes.
+pub(super) fn without_sizes(prim: &Prim) -> Prim {
+    prim.map_sizes(&|_| 0.into())
 }
 
 /// The type and all that is in it.

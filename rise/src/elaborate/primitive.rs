@@ -7,24 +7,6 @@ use crate::need::{Need, Test};
 use crate::syntax::Number;
 use crate::{Diagnostic, Facts, FragmentOp, Nat, Op, Prim, ScalarType, Span, Term, Type, Var, limits};
 
-/// The parameter types of a primitive's function arguments, as far as the types of its data
-/// arguments give them. Those of a nest or fold begin with one index per loop, which is left out.
-pub fn parameter_types(prim: &Prim, data: &[&Type]) -> Option<Vec<Type>> {
-    let element = |xs: &Type| Some(xs.as_array()?.1.clone());
-    Some(match (prim, data) {
-        (Prim::Map(_), [xs]) => vec![element(xs)?],
-        (Prim::Generate(n), _) => vec![Type::Idx(n.clone())],
-        (Prim::Reduce(_) | Prim::Scan(_), [z, xs]) => vec![(*z).clone(), element(xs)?],
-        (Prim::Iterate(_) | Prim::While | Prim::Let | Prim::Fold(..) | Prim::FoldAll(..), [x]) => {
-            vec![(*x).clone()]
-        }
-        (Prim::Fragment(FragmentOp::Map), [source]) => vec![source.leaves().first()?.element.into()],
-        (Prim::Combine(_), [a, b]) => vec![(*a).clone(), (*b).clone()],
-        (Prim::ReduceByIndex, [dest, pairs]) => vec![element(dest)?, element(pairs)?.as_tuple()?.1.clone()],
-        _ => Vec::new(),
-    })
-}
-
 /// The primitive applied to `args`. Only a type that inference could not see is refused here.
 pub fn build(prim: Prim, args: Vec<Tree>, span: &Span) -> Elaborated<Tree> {
     let (first, may_double) = (args[0].ty().clone(), matches!(prim, Prim::Pair | Prim::Zip));
@@ -80,7 +62,7 @@ impl<'a> Elaborator<'a> {
         };
         let data: Vec<Tree> = args.iter().filter_map(Value::as_data).cloned().collect();
         self.check_arguments(&prim, &data, place)?;
-        let types = parameter_types(&prim, &data.iter().map(Tree::ty).collect::<Vec<_>>());
+        let types = prim.parameter_types(&data.iter().map(Tree::ty).collect::<Vec<_>>());
         let types: Vec<Type> =
             loops.iter().cloned().map(Type::Idx).chain(types.into_iter().flatten()).collect();
         loops.extend(match (&prim, data.last().and_then(|xs| xs.ty().as_array())) {

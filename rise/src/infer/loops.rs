@@ -7,7 +7,7 @@ use super::{Checked, Checker, Goal, Ty};
 use crate::checked::{Code, Primitive};
 use crate::need::{Need, Test};
 use crate::syntax::{Expr, Form};
-use crate::{Diagnostic, Grouping, Layout, Level, Mode, Nat, Prim, Schedule, Span, Step, Tail, Unit, limits};
+use crate::{Diagnostic, Grouping, Layout, Mode, Nat, Prim, Schedule, Span, Step, Tail, limits};
 
 pub fn usage(name: &str, span: &Span) -> Diagnostic {
     let arguments = match name {
@@ -145,19 +145,10 @@ fn schedule(expr: &Expr) -> Checked<Schedule> {
         Form::Call(head, args) if head.as_name() == Some("peel") && args.len() == 1 => (&args[0], Tail::Peel),
         _ => (expr, Tail::Mask),
     };
-    let mode = match mode.as_name() {
-        Some("seq") => Mode::Sequential,
-        Some("par") => Mode::Parallel,
-        Some("unroll") => Mode::Unrolled,
-        Some("vec") => Mode::Vector,
-        Some("tile") => Mode::Npu(Unit::Vector),
-        Some("matrix") => Mode::Npu(Unit::Matrix),
-        Some(name) if let Some(level) = Level::named(name) => Mode::Gpu(level),
-        _ => {
-            let message = "expected a schedule: `seq`, `par`, `unroll`, `vec`, `grid`, `workgroup`, `warp`, `thread`, \
+    let Some(mode) = Mode::all().find(|own| mode.as_name() == Some(own.name())) else {
+        let message = "expected a schedule: `seq`, `par`, `unroll`, `vec`, `grid`, `workgroup`, `warp`, `thread`, \
                 `tile` or `matrix`, or `peel(...)` of one";
-            return Err(Diagnostic::new(message).at(&expr.span));
-        }
+        return Err(Diagnostic::new(message).at(&expr.span));
     };
     Ok(Schedule { mode, tail })
 }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use super::{Checked, Checker, Class, Kind, Requirement, Ty, fragments};
 use crate::checked::{Code, Pattern, Primitive, Static};
 use crate::need::{Need, Test};
-use crate::{AddressSpace, Dot, Grouping, Laws, Level, Mode, Nat, Op, Prim, Reuse, ScalarType, Span, Symbol};
+use crate::{AddressSpace, Dot, Grouping, Laws, Mode, Nat, Op, Prim, Reuse, ScalarType, Span, Symbol};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Builtin {
@@ -24,20 +24,19 @@ pub enum Builtin {
     Space(AddressSpace),
 }
 
-const FUNCTIONS: &str = "map mapSeq mapPar mapVec mapUnroll mapTile generate reduce reduceSeq scan scanSeq iterate \
-    while reduceByIndex zip unzip fst snd split join transpose reverse take drop concat slide padClamp \
-    padConst cast bitcast clampIdx fromIndex toMem toMemIn asVector asScalar vectorFromScalar \
-    circularBuffer rotateValues stream prefetch associative associativeCommutative";
+const FUNCTIONS: &str = "map generate reduce reduceSeq scan scanSeq iterate while reduceByIndex zip unzip fst \
+    snd split join transpose reverse take drop concat slide padClamp padConst cast bitcast clampIdx \
+    fromIndex toMem toMemIn asVector asScalar vectorFromScalar circularBuffer rotateValues stream prefetch \
+    associative associativeCommutative";
 const SPECIAL_FORMS: &str = "nest fold foldSeq foldAll foldAllSeq fromBase64 update loadFragment";
 
 static BUILTINS: LazyLock<HashMap<String, Builtin>> = LazyLock::new(|| {
-    use AddressSpace::*;
-    let others = [("global", Global), ("local", Local), ("private", Private)]
-        .map(|(name, space)| (name, Builtin::Space(space)))
+    let others = AddressSpace::ALL
+        .map(|space| (space.name(), Builtin::Space(space)))
         .into_iter()
         .chain([("inf", Builtin::Float), ("nan", Builtin::Float)])
         .chain(FUNCTIONS.split(' ').chain(fragments::FUNCTIONS).map(|name| (name, Builtin::Function(name))))
-        .chain(Level::ALL.map(|level| (level.map_name(), Builtin::Function(level.map_name()))))
+        .chain(Mode::all().map(|mode| (mode.map_name(), Builtin::Function(mode.map_name()))))
         .chain(SPECIAL_FORMS.split(' ').map(|name| (name, Builtin::Special(name))));
     let ops = Op::PLAIN.into_iter().chain(Dot::ALL.map(Op::Dot)).map(|op| (op.name(), Builtin::Op(op)));
     let scalars = ScalarType::ALL.map(|scalar| (scalar.to_string(), Builtin::Scalar(scalar)));
@@ -121,14 +120,7 @@ impl Checker<'_> {
         let vector = |lanes: &Nat| Ty::Vec(lanes.clone(), t.clone().into());
         let (primitive, params, result) = match name {
             _ if name.starts_with("map") => {
-                let mode = match name {
-                    "mapSeq" => Some(Mode::Sequential),
-                    "mapPar" => Some(Mode::Parallel),
-                    "mapVec" => Some(Mode::Vector),
-                    "mapUnroll" => Some(Mode::Unrolled),
-                    "mapTile" => Some(Mode::Npu(crate::Unit::Vector)),
-                    _ => Level::ALL.into_iter().find(|level| level.map_name() == name).map(Mode::Gpu),
-                };
+                let mode = Mode::all().find(|mode| mode.map_name() == name);
                 (core(Prim::Map(mode)), vec![function(&[&t], &s), xs], array(&n, &s))
             }
             "generate" => {

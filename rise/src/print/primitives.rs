@@ -1,8 +1,6 @@
 //! How the primitives that look like functions are spelt.
 
-use crate::{
-    AddressSpace, FragmentOp, Grouping, Mode, Nat, Node, Op, Prim, Reuse, Schedule, Step, Tail, Term,
-};
+use crate::{FragmentOp, Grouping, Nat, Node, Op, Prim, Reuse, Schedule, Step, Tail, Term};
 
 /// Whether the term reads best as `xs |> stage`.
 pub fn pipes(term: &Term) -> bool {
@@ -34,22 +32,10 @@ pub fn spelling(prim: &Prim, size: &impl Fn(&Nat) -> String) -> (String, Vec<Str
             let steps: Vec<String> = layout.steps().iter().map(|each| step(each, size)).collect();
             return ("nest".into(), [schedules, steps].map(|list| format!("[{}]", list.join(", "))).into());
         }
-        Prim::ToMem(Some(space)) => {
-            let space = match space {
-                AddressSpace::Global => "global",
-                AddressSpace::Local => "local",
-                AddressSpace::Private => "private",
-            };
-            return ("toMemIn".into(), vec![space.into()]);
-        }
+        Prim::ToMem(Some(space)) => return ("toMemIn".into(), vec![space.name().into()]),
         Prim::ToMem(None) => ("toMem", &[]),
         Prim::Map(None) => ("map", &[]),
-        Prim::Map(Some(Mode::Sequential)) => ("mapSeq", &[]),
-        Prim::Map(Some(Mode::Parallel)) => ("mapPar", &[]),
-        Prim::Map(Some(Mode::Vector)) => ("mapVec", &[]),
-        Prim::Map(Some(Mode::Unrolled)) => ("mapUnroll", &[]),
-        Prim::Map(Some(Mode::Npu(_))) => ("mapTile", &[]),
-        Prim::Map(Some(Mode::Gpu(level))) => (level.map_name(), &[]),
+        Prim::Map(Some(mode)) => (mode.map_name(), &[]),
         Prim::Fst => ("fst", &[]),
         Prim::Snd => ("snd", &[]),
         Prim::Update => ("update", &[]),
@@ -89,14 +75,7 @@ pub fn spelling(prim: &Prim, size: &impl Fn(&Nat) -> String) -> (String, Vec<Str
 }
 
 fn schedule(schedule: &Schedule) -> String {
-    let mode = match schedule.mode {
-        Mode::Sequential => "seq",
-        Mode::Parallel => "par",
-        Mode::Unrolled => "unroll",
-        Mode::Vector => "vec",
-        Mode::Gpu(level) => level.name(),
-        Mode::Npu(unit) => unit.name(),
-    };
+    let mode = schedule.mode.name();
     if schedule.tail == Tail::Peel { format!("peel({mode})") } else { mode.into() }
 }
 

@@ -4,7 +4,7 @@ use rise::{FloatMode, Loop, Nest, Node, Op, Prim, Symbol, Term};
 
 use super::product::{Factor, Reduction};
 use super::weights;
-use crate::rule::walk::{may_not_end, subterms};
+use crate::rule::walk::{may_not_end, subterms, without_sizes};
 use crate::{Context, simplify};
 
 /// A `let` stays if writing it out could give more nodes than this.
@@ -113,7 +113,7 @@ impl Sorter {
             }
             Node::Literal(value) => format!("~{value}"),
             Node::Lambda(_) => "fun".into(),
-            Node::Prim(prim, _) => format!("{:?}", crate::rule::walk::without_sizes(prim).0),
+            Node::Prim(prim, _) => format!("{:?}", without_sizes(prim)),
         };
         subterms(term).iter().map(part).collect()
     }

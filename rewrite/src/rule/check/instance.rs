@@ -10,7 +10,7 @@ use rise::{Atom, Condition, Nat, Program, RuleDef, Scalar, ScalarType, Sizes, Sy
 
 use super::functions::{self, Style};
 use crate::rule::build::reduced;
-use crate::rule::walk::{sizes_in, subterms, without_sizes};
+use crate::rule::walk::{sizes_in, subterms};
 
 /// How many sets of sizes are drawn in search of one that meets the conditions.
 const SIZE_ATTEMPTS: usize = 300;
@@ -60,7 +60,7 @@ impl<'r> Sampler<'r> {
         let nonnegatives: Vec<Nat> = conditions.chain(open_lengths).collect();
         let mut inner_sizes: Vec<Nat> = Vec::new();
         for part in &parts {
-            let of_prim = part.as_prim().into_iter().flat_map(|(prim, _)| without_sizes(prim).1);
+            let of_prim = part.as_prim().into_iter().flat_map(|(prim, _)| prim.sizes());
             for size in sizes_in(part.ty()).cloned().chain(of_prim) {
                 if !inner_sizes.contains(&size) {
                     inner_sizes.push(size);
