@@ -15,8 +15,6 @@ const OPEN_COUNT: i64 = 256;
 pub struct Context {
     pub facts: Facts,
     pub floats: FloatMode,
-    /// Whether later directives will keep the stages in the cache, which changes what they cost.
-    pub is_tiled: bool,
     sizes: Arc<[Symbol]>,
     inputs: Arc<[Symbol]>,
     /// The `inout` parameters.
@@ -46,7 +44,6 @@ impl Context {
         Self {
             facts: program.facts(),
             floats,
-            is_tiled: false,
             sizes: program.sizes.as_slice().into(),
             inputs: program.params.iter().map(|param| param.symbol.clone()).collect(),
             overwritten: program.inout.iter().map(|own| program.params[own.param].symbol.clone()).collect(),

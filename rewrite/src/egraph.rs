@@ -14,7 +14,7 @@ mod saturate;
 mod search;
 mod sketch;
 
-pub(crate) use cost::work_of;
+pub use cost::Stages;
 pub use equiv::prove_equal;
 pub use guide::{Missed, guide};
 pub use matching::Instance;

@@ -19,6 +19,7 @@ use rise::{Facts, Grouping, Loop, Nat, Prim, Symbol, Term, Var};
 
 use crate::Context;
 use crate::reads::map_reads;
+use crate::terms::is_loop;
 
 /// Terms in a statement are in loop form, and read each variable as it is when the statement runs.
 #[derive(Clone, Debug)]
@@ -201,7 +202,7 @@ fn redirect(block: Vec<Stmt>, from: &Var, to: &Var, moved: &dyn Fn(&[Nat]) -> Op
 }
 
 /// The guard around all of a block, and the statements under it.
-pub fn under_guard(block: &[Stmt]) -> (Vec<Nat>, &[Stmt]) {
+fn under_guard(block: &[Stmt]) -> (Vec<Nat>, &[Stmt]) {
     if let [Stmt::If { condition, then, otherwise }] = block
         && let Some(guard) = condition.as_guard().filter(|_| otherwise.is_empty())
     {
@@ -223,5 +224,5 @@ fn component(whole: &Term, which: usize, count: usize) -> Term {
 }
 
 fn has_loop(term: &Term) -> bool {
-    term.contains(&|prim| matches!(prim, Prim::Nest(..) | Prim::Fold(..) | Prim::FoldAll(..) | Prim::While))
+    term.contains(&is_loop)
 }

@@ -7,8 +7,6 @@ use std::collections::HashSet;
 
 use rise::{Fold, Loop, Nat, Nest, Prim, Term, Var};
 
-use crate::outline::outermost_loops;
-
 const NEW: &str = "_new";
 
 /// Whether the label is a name, and not just a hint.
@@ -50,6 +48,21 @@ pub(crate) fn unnamed(binder: &str) -> String {
 pub(crate) fn size_name(extent: &Nat, fallback: &str) -> String {
     let name: String = extent.vars().iter().map(|symbol| symbol.label()).collect();
     if name.is_empty() { fallback.into() } else { name }
+}
+
+/// The names of the loops that are inside no other.
+pub(crate) fn outermost_loops(term: &Term) -> Vec<String> {
+    let first_label = |function: &Term| function.labels().next().map(String::from);
+    match term.as_prim() {
+        Some((Prim::Nest(schedules, _), [body])) if !schedules.is_empty() => {
+            first_label(body).into_iter().collect()
+        }
+        Some((Prim::Fold(..) | Prim::FoldAll(..), [init, step])) => {
+            first_label(step).into_iter().chain(outermost_loops(init)).collect()
+        }
+        Some((_, args)) => args.iter().flat_map(outermost_loops).collect(),
+        None => term.open().map_or(Vec::new(), |(_, body)| outermost_loops(&body)),
+    }
 }
 
 /// Gives out names that differ from each other and from all that a term has.

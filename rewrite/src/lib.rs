@@ -1,6 +1,7 @@
 //! Rewrite rules for RISE terms, each with its side conditions.
 //!
 //! [`to_loop_form`] takes a program to the form in which each rule of [`schedule`] is one equation.
+//! [`Rule`]s apply at the root of any term, and [`egraph`] searches with both kinds.
 
 mod context;
 pub mod egraph;

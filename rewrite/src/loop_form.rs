@@ -12,6 +12,7 @@ use crate::reads::map_indexing;
 use crate::schedule::{split_fold, split_nest};
 use crate::terms::apply;
 use crate::{Context, simplify};
+pub(crate) use definitions::is_high_level;
 
 /// An equal term in loop form, with every loop and stage named. Vectors become arrays.
 pub fn to_loop_form(term: &Term, context: &Context) -> Term {

@@ -139,21 +139,6 @@ pub(crate) fn loop_paths(term: &Term) -> Vec<Vec<String>> {
     outline(term).iter().flat_map(paths).collect()
 }
 
-/// The names of the loops that are inside no other.
-pub(crate) fn outermost_loops(term: &Term) -> Vec<String> {
-    let first_label = |function: &Term| function.labels().next().map(String::from);
-    match term.as_prim() {
-        Some((Prim::Nest(schedules, _), [body])) if !schedules.is_empty() => {
-            first_label(body).into_iter().collect()
-        }
-        Some((Prim::Fold(..) | Prim::FoldAll(..), [init, step])) => {
-            first_label(step).into_iter().chain(outermost_loops(init)).collect()
-        }
-        Some((_, args)) => args.iter().flat_map(outermost_loops).collect(),
-        None => term.open().map_or(Vec::new(), |(_, body)| outermost_loops(&body)),
-    }
-}
-
 pub(crate) fn has_stage(term: &Term, name: &str) -> bool {
     all_items(&outline(term)).iter().any(|item| item.name == name && item.as_loop().is_none())
 }

@@ -5,6 +5,7 @@ mod borders;
 mod bounds;
 mod dots;
 mod finish;
+mod fragments;
 mod gpu;
 mod hints;
 mod hoist;
@@ -22,7 +23,6 @@ mod selection;
 mod split;
 mod stage;
 mod stream;
-mod tiles;
 mod window;
 
 use rise::{Facts, Fold, Loop, Nat, Nest, Term, Var};
@@ -33,6 +33,7 @@ pub use borders::peel_borders;
 pub(crate) use bounds::unclamped;
 pub use dots::tensorize_fold;
 pub use finish::finish;
+pub use fragments::tensorize_nest;
 pub use gpu::{bind, pipeline, store_in};
 pub use hints::prefetch;
 pub use hoist::{compute_apart, compute_root};
@@ -47,9 +48,8 @@ pub use scans::block_scan;
 pub use selection::select_by_lane;
 pub use split::{Overhang, fuse, split};
 pub(crate) use split::{split_fold, split_nest};
-pub use stage::{cache_write, compute_at, inline, stage, store_in_loop_order};
+pub use stage::{cache_read, cache_write, compute_at, inline, store_in_loop_order};
 pub use stream::stream;
-pub use tiles::tensorize_nest;
 pub use window::slide_at;
 
 /// A loop, with the construct that it belongs to.

@@ -1,6 +1,6 @@
 //! Small builders and tests that many rules share.
 
-use rise::{Loop, Nat, Nest, Prim, Scalar, Schedule, Term, Type, Var};
+use rise::{Loop, Nat, Nest, Op, Prim, Scalar, Schedule, Term, Type, Var};
 
 /// `let label = value in body(label)`
 pub(crate) fn bind(label: &str, value: Term, body: impl FnOnce(Term) -> Term) -> Term {
@@ -77,7 +77,7 @@ pub(crate) fn index_chain(term: &Term) -> (&Term, Vec<Nat>) {
 /// `body`, made safe to run where `in_range` fails and its inputs are unspecified. Only a `while`
 /// can tell, by not ending.
 pub(crate) fn speculate(in_range: &[Nat], body: Term) -> Term {
-    if !body.contains(&|prim| *prim == Prim::While) {
+    if !may_not_end(&body) {
         return body;
     }
     let nothing = zeros(body.ty());
@@ -97,6 +97,16 @@ pub(crate) fn zeros(ty: &Type) -> Term {
         Type::Tuple(a, b) => pair(|which| zeros([a, b][which])),
         Type::Function(..) | Type::Var(_) => unreachable!("the loop form holds only data"),
     }
+}
+
+/// Whether the term holds a `while`, and so must not run where it did not before.
+pub(crate) fn may_not_end(term: &Term) -> bool {
+    term.contains(&|prim| *prim == Prim::While)
+}
+
+/// Whether the primitive is one of the loops of the loop form.
+pub(crate) fn is_loop(prim: &Prim) -> bool {
+    matches!(prim, Prim::Nest(..) | Prim::Fold(..) | Prim::FoldAll(..) | Prim::While)
 }
 
 /// Whether the term is a nest that no directive has touched.
@@ -133,4 +143,15 @@ pub(crate) fn is_computed_whole(value: &Term) -> bool {
         stored(value).as_prim(),
         Some((Prim::Fold(..) | Prim::FoldAll(..) | Prim::While | Prim::Update | Prim::Window { .. }, _))
     )
+}
+
+/// What an operation costs in additions, whatever its type and the target.
+pub(crate) fn work_of(op: Op) -> f64 {
+    use Op::*;
+    match op {
+        Exp | Log | Pow | Tanh | Erf | Sin | Cos => 12.0,
+        Div | Rem | Sqrt => 4.0,
+        Cast(_) | Bitcast(_) => 0.5,
+        _ => 1.0,
+    }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rewrite::egraph::{Growth, Limits, Saturation};
+use rewrite::egraph::{Growth, Limits, Saturation, Stages};
 use rewrite::outline::{outline, render};
 use rewrite::{Context, Rule};
 use rise::{FloatMode, Program, Sizes};
@@ -65,7 +65,8 @@ impl Explore {
         let program = module.program(self.entry.as_deref())?;
         let context = Context::new(&program, self.search.floats(), &self.search.sizes(&program)?);
         let rules = default_rules(&Rule::all_checked(&module)?);
-        let mut saturation = Saturation::new(&program.body, &rules, self.search.limits(), &context);
+        let mut saturation =
+            Saturation::new(&program.body, &rules, self.search.limits(), Stages::Whole, &context);
 
         let mut files = Vec::new();
         if let Some(path) = &self.dot {

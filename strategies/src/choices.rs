@@ -204,12 +204,12 @@ fn alternatives(expr: &StrategyExpr) -> Option<&[StrategyExpr]> {
     }
 }
 
-/// Outer expressions first.
 /// The name and the number of arguments of a call.
 fn arity(expr: &StrategyExpr) -> Option<(&str, usize)> {
     if let StrategyForm::Call(name, args) = &expr.form { Some((name, args.len())) } else { None }
 }
 
+/// Outer expressions first.
 fn visit<'e>(expr: &'e StrategyExpr, each: &mut impl FnMut(&'e StrategyExpr)) {
     each(expr);
     parts(expr).into_iter().for_each(|part| visit(part, each));

@@ -196,7 +196,7 @@ fn tensorize_fold(call: &Call) -> Rewritten {
 }
 
 fn cache_read(call: &Call) -> Rewritten {
-    schedule::stage(call.term, call.name(0), call.names().get(1).copied(), call.inputs, call.context)
+    schedule::cache_read(call.term, call.name(0), call.names().get(1).copied(), call.inputs, call.context)
 }
 
 fn slide(call: &Call, reuse: Reuse) -> Rewritten {

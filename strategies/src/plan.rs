@@ -1,7 +1,7 @@
 //! A strategy with its names resolved and its definitions expanded.
 
 use rewrite::Rule;
-use rewrite::egraph::{Instance, Limits, Sketch};
+use rewrite::egraph::{Instance, Limits, Sketch, Stages};
 use rise::{Program, Span, Term};
 
 use crate::directives::Directive;
@@ -29,7 +29,7 @@ pub(crate) enum Form {
     /// `naive`
     Lower,
     Auto,
-    Saturate(Exploration),
+    Saturate(Exploration, Stages),
     Guide(Vec<Goal>, Exploration),
     /// The definition that the plan rewrites to the program at hand.
     Undo(Program, Box<Plan>),
@@ -41,8 +41,6 @@ pub(crate) struct Exploration {
     /// The rules that were picked, in place of the file's own.
     pub rules: Option<Vec<Instance>>,
     pub limits: Limits,
-    /// Whether later directives will keep the stages in the cache.
-    pub is_tiled: bool,
 }
 
 /// One of the sketches of a `guide`.
@@ -130,7 +128,7 @@ impl Plan {
             Form::Then(a, b) | Form::Or(a, b) => a.schedules() || b.schedules(),
             Form::IfElse(parts) => parts.iter().any(Plan::schedules),
             Form::Guide(goals, _) => goals.iter().any(|goal| goal.sketch.has_loops()),
-            Form::Saturate(_) => true,
+            Form::Saturate(..) => true,
             Form::At(_, Location::Named(_)) | Form::Directive(..) | Form::Lower | Form::Auto => true,
             Form::Combinator(_, inner) | Form::Argument(_, inner) | Form::At(inner, _) => inner.schedules(),
             Form::Predicate(predicate) => matches!(predicate, Predicate::HasFold(_)),

@@ -150,7 +150,7 @@ impl<'a> Runner<'a> {
                 self.directive(plan, directive, arguments, term, context)
             }
             Form::Rule(rule, arguments) => self.rule(plan, rule, arguments, term, context),
-            Form::Saturate(exploration) => self.saturate(exploration, term, context),
+            Form::Saturate(exploration, stages) => self.saturate(exploration, *stages, term, context),
             Form::Guide(goals, exploration) => goals
                 .iter()
                 .try_fold(term.clone(), |term, goal| self.guide(goal, exploration, &term, context)),

@@ -9,6 +9,7 @@ use std::collections::HashSet;
 use egg::Id;
 use rise::Prim;
 
+use super::cost::Stages;
 use super::graph::Shape;
 use super::proof::Move;
 use super::search::Search;
@@ -69,7 +70,7 @@ impl Algebra {
                 let outer = place;
                 self.expand(search, id, starts_chain, &mut place);
                 // A schedule that tiles inlines what it wants to, and needs the other stages for their loops.
-                if search.context.is_tiled {
+                if search.extractor.stages == Stages::Tiled {
                     return node.children.iter().for_each(|child| self.visit(search, *child, place));
                 }
                 // Going on from a fusion that pays takes n stages in n steps, and not in n rounds.

@@ -2,18 +2,30 @@
 //!
 //! The unit is one addition. A `let` is paid once however often it is read, and is the only sharing.
 
-use rise::{Nat, Op, Prim, Type};
+use rise::{Nat, Prim, Type};
 
 use super::graph::{Class, ENode, Graph, Shape};
 use crate::Context;
+use crate::loop_form::is_high_level;
+use crate::terms::work_of;
 
-/// What a size that is not known until run time counts as.
+/// What a size that is not known until run time counts as. Unlike in [`Context::estimate`], all count alike.
 const OPEN_SIZE: i64 = 1024;
 const WHILE_TRIPS: f64 = 16.0;
 /// A load or store of this many bytes costs as much as an addition.
 const BYTES_PER_UNIT: f64 = 4.0;
 /// A stage that is larger also travels to memory and back.
 const CACHE_BYTES: f64 = 256.0 * 1024.0;
+
+/// What becomes of a program's stages after the search, which changes what they cost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stages {
+    /// Each is stored whole.
+    #[default]
+    Whole,
+    /// Later directives will keep them in the cache.
+    Tiled,
+}
 
 /// Ordered by its fields in turn, so that a term always costs more than its parts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -35,22 +47,12 @@ pub(super) struct Price {
     pub is_high_level: bool,
 }
 
-pub(crate) fn work_of(op: Op) -> f64 {
-    use Op::*;
-    match op {
-        Exp | Log | Pow | Tanh | Erf | Sin | Cos => 12.0,
-        Div | Rem | Sqrt => 4.0,
-        Cast(_) | Bitcast(_) => 0.5,
-        _ => 1.0,
-    }
-}
-
 impl Price {
-    pub fn of(node: &ENode, graph: &Graph, context: &Context) -> Self {
+    pub fn of(node: &ENode, graph: &Graph, stages: Stages, context: &Context) -> Self {
         let children: Vec<&Class> = node.children.iter().map(|child| &graph.egg[*child].data).collect();
         let is_function = |at: &usize| !children[*at].ty.is_data();
         let (own, calls) = match &node.head.shape {
-            Shape::Prim(prim) => own_and_calls(prim, &node.head.ty, &children, context),
+            Shape::Prim(prim) => own_and_calls(prim, &node.head.ty, &children, stages, context),
             _ => (0.0, 1.0),
         };
         Self {
@@ -76,18 +78,13 @@ impl Price {
     }
 }
 
-/// Whether the loop form does without the primitive.
-pub(super) fn is_high_level(prim: &Prim) -> bool {
-    use Prim::*;
-    matches!(prim, Apply | Map(_) | Generate(_) | Reduce(_) | Scan(_) | Iterate(_) | ReduceByIndex)
-        || matches!(prim, Zip | Unzip | Split(_) | Join | Transpose | Reverse | Take(_) | Drop(_) | Concat)
-        || matches!(
-            prim,
-            Slide { .. } | PadClamp(..) | PadConst(..) | AsVector(_) | AsScalar | VectorFromScalar(_)
-        )
-}
-
-fn own_and_calls(prim: &Prim, ty: &Type, children: &[&Class], context: &Context) -> (f64, f64) {
+fn own_and_calls(
+    prim: &Prim,
+    ty: &Type,
+    children: &[&Class],
+    stages: Stages,
+    context: &Context,
+) -> (f64, f64) {
     let count = |size: &Nat| {
         let value = size.evaluate(&|symbol| context.known(&Nat::var(symbol)).or(Some(OPEN_SIZE)));
         value.unwrap_or(i64::MAX).max(1) as f64
@@ -117,10 +114,10 @@ fn own_and_calls(prim: &Prim, ty: &Type, children: &[&Class], context: &Context)
         Prim::Index if !children[0].is_table => (access(ty), 1.0),
         Prim::Update => (access(&children[1].ty), 1.0),
         // Tiling can pass the rows of a stage on in registers, but not the lanes of a single row.
-        Prim::Let if context.is_tiled && children[0].ty.shape().len() == 1 => {
+        Prim::Let if stages == Stages::Tiled && children[0].ty.shape().len() == 1 => {
             (bytes(&children[0].ty) / BYTES_PER_UNIT, 1.0)
         }
-        Prim::Let if context.is_tiled => (0.0, 1.0),
+        Prim::Let if stages == Stages::Tiled => (0.0, 1.0),
         Prim::Let if children[0].ty.holds_array() && bytes(&children[0].ty) > CACHE_BYTES => {
             (bytes(&children[0].ty) / BYTES_PER_UNIT, 1.0)
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use egg::Id;
 
-use super::cost::{Cost, Price};
+use super::cost::{Cost, Price, Stages};
 use super::graph::{ENode, Graph};
 use crate::Context;
 
@@ -12,6 +12,8 @@ use crate::Context;
 pub(super) struct Extractor {
     /// Whether a term with a high-level primitive loses to every term in loop form.
     pub wants_loop_form: bool,
+    /// Set before the first node is priced.
+    pub stages: Stages,
     /// By id: the price of its node and the cost of its definite term.
     known: Vec<(Price, Cost)>,
     /// By class: the lowest cost, and the oldest node that has it.
@@ -82,7 +84,7 @@ impl Extractor {
         for node in &graph.egg.nodes()[self.known.len()..] {
             let children: Vec<Cost> =
                 node.children.iter().map(|child| self.known[usize::from(*child)].1).collect();
-            let price = Price::of(node, graph, context);
+            let price = Price::of(node, graph, self.stages, context);
             self.known.push((price, price.total(&children)));
         }
     }

@@ -7,11 +7,12 @@ use egg::Id;
 use rise::Term;
 
 use super::algebra::{Algebra, choices};
-use super::cost::is_high_level;
+use super::cost::Stages;
 use super::graph::Graph;
 use super::matching::{Instance, apply_everywhere};
 use super::proof::{Move, Proof};
 use super::search::{Iteration, Limits, Search, Stop};
+use crate::loop_form::is_high_level;
 use crate::{Context, to_loop_form};
 
 /// How many results of the first rules are lowered.
@@ -38,8 +39,9 @@ pub struct Found {
 }
 
 impl Saturation {
-    pub fn new(term: &Term, rules: &[Instance], limits: Limits, context: &Context) -> Self {
+    pub fn new(term: &Term, rules: &[Instance], limits: Limits, stages: Stages, context: &Context) -> Self {
         let mut search = Search::new(Graph::new(true), context, limits);
+        search.extractor.stages = stages;
         let source = search.graph.add(term);
         let (lowered, stop) = explore(&mut search, &[source], rules, &mut |_| false);
         Self { search, source, lowered: lowered[0], stop }

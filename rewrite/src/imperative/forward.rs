@@ -3,6 +3,7 @@
 use rise::{Prim, Term, Type, Var};
 
 use super::{Stmt, has_loop, written};
+use crate::simplify::is_used_once_outside_loops;
 
 /// A scalar of up to this many nodes is computed again at each use, and within loops.
 const MAX_COPIED: u64 = 12;
@@ -40,7 +41,7 @@ fn last_use(var: &Var, value: &Term, later: &[Stmt]) -> Option<usize> {
     let (user, between) = later[last..].split_first()?;
     let is_single = user.blocks().is_empty()
         && !between.iter().any(|stmt| stmt.mentions(&var.symbol))
-        && user.term().is_some_and(|term| is_used_once(var, term));
+        && user.term().is_some_and(|term| is_used_once_outside_loops(&var.symbol, term));
     let is_cheap = value.size() <= MAX_COPIED && !has_loop(value) && !is_slow(value);
     let can_move = match var.ty {
         Type::Scalar(_) => is_cheap || (is_single && value.size() <= MAX_MOVED),
@@ -57,10 +58,6 @@ fn last_use(var: &Var, value: &Term, later: &[Stmt]) -> Option<usize> {
 fn is_slow(term: &Term) -> bool {
     use rise::Op::{Add, Cast, Mul, Neg, Sub};
     term.contains(&|prim| matches!(prim, Prim::Op(op) if !matches!(op, Add | Sub | Mul | Neg | Cast(_))))
-}
-
-fn is_used_once(var: &Var, term: &Term) -> bool {
-    crate::simplify::is_used_once_outside_loops(&var.symbol, term)
 }
 
 /// Takes out of a loop the indices at its start that it does not change, such as bounds that come from data.

@@ -5,6 +5,19 @@ use rise::{Fold, Grouping, Loop, Mode, Nat, Nest, Op, Prim, Term, Type, Var};
 use crate::labels::{hinted_loop, unnamed};
 use crate::terms::{apply, bind, field, pair, tabulate};
 
+/// Whether the loop form does without the primitive. Each such one needs a case in [`define`].
+pub(crate) fn is_high_level(prim: &Prim) -> bool {
+    use Prim::*;
+    match prim {
+        Apply | Map(_) | Generate(_) | Reduce(_) | Scan(_) | Iterate(_) | ReduceByIndex => true,
+        Zip | Unzip | Split(_) | Join | Transpose | Reverse | Take(_) | Drop(_) | Concat => true,
+        Slide { .. } | PadClamp(..) | PadConst(..) | AsVector(_) | AsScalar | VectorFromScalar(_) => true,
+        Op(_) | If | Let | Pair | Fst | Snd | Array | Table(_) | Index | Update | ClampIdx(_) => false,
+        Nest(..) | Fold(..) | FoldAll(..) | While | Combine(_) => false,
+        ToMem(_) | Window { .. } | Stream | Prefetch | Fragment(_) => false,
+    }
+}
+
 /// The definition of `prim(args)`, whose type is `ty`, or `None` if the loop form has the primitive.
 pub(super) fn define(prim: &Prim, args: &[Term], ty: &Type) -> Option<Term> {
     let length = |xs: &Term| xs.ty().shape().swap_remove(0);

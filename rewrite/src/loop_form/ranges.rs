@@ -11,7 +11,7 @@
 use rise::{Fold, Nat, Op, Prim, Scalar, ScalarType, Term, Type, Var};
 
 use crate::simplify::integers::{as_index, unwrapped};
-use crate::terms::is_rebuilt;
+use crate::terms::{is_loop, is_rebuilt};
 use crate::{Context, simplify};
 
 /// A fold of up to this many steps, such as a stencil's, is better unrolled than given bounds.
@@ -91,8 +91,6 @@ impl Range<'_> {
         let (Prim::Op(op), [a, b]) = test.as_prim()? else { return None };
         let is_left = a.mentions(&over.var.symbol);
         let (index, limit) = if is_left { (a, b) } else { (b, a) };
-        let is_loop =
-            |prim: &Prim| matches!(prim, Prim::Nest(..) | Prim::Fold(..) | Prim::FoldAll(..) | Prim::While);
         let is_fixed = !limit.mentions(&over.var.symbol) && !limit.contains(&is_loop);
         (is_fixed && unwrapped(index, &self.context)? == over.index()).then_some(())?;
 

@@ -17,7 +17,7 @@ mod weights;
 use rise::{Op, Prim, Term};
 
 use super::native::Native;
-use super::walk::may_not_end;
+use crate::terms::{may_not_end, work_of};
 
 pub(super) static RULES: [Native; 11] = [
     plain("foldIndices", |term, _, context| Ok(indices::fold_indices(term, context))),
@@ -52,7 +52,7 @@ fn is_worth_naming(term: &Term) -> bool {
         Prim::Op(op) => {
             operations.set(operations.get() + 1);
             let is_repeated = term.ty().holds_array();
-            is_repeated || operations.get() >= FEWEST_OPERATIONS || crate::egraph::work_of(*op) > 1.0
+            is_repeated || operations.get() >= FEWEST_OPERATIONS || work_of(*op) > 1.0
         }
         _ => false,
     };

@@ -11,7 +11,8 @@ use rand_chacha::ChaCha8Rng;
 use rise::{Diagnostic, Program, RuleDef, Sizes, Tensor, Tolerance, compare};
 
 use super::equation::Rounding;
-use super::walk::{holds_floats, may_not_end};
+use super::walk::holds_floats;
+use crate::terms::may_not_end;
 use instance::{Instance, Sampler};
 pub use values::wide_inputs;
 use values::{Draw, RANGES, Range};

@@ -5,8 +5,7 @@ use std::sync::{Arc, OnceLock};
 use rise::{FloatMode, Module, Op, Prim, Term};
 
 use super::equation::{Equation, Proviso};
-use super::walk::may_not_end;
-use crate::terms::field;
+use crate::terms::{field, may_not_end};
 use crate::{Context, Rewritten, refuse};
 
 struct Topic {

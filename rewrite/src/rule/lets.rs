@@ -2,9 +2,8 @@
 
 use rise::{Node, Prim, Symbol, Term, Var, constant_value};
 
-use super::walk::may_not_end;
 use crate::labels::{is_named, unnamed};
-use crate::terms::is_constant;
+use crate::terms::{is_constant, may_not_end};
 
 /// Folding may make a term this large, even if it was smaller.
 const SMALL_CONSTANT: u64 = 64;

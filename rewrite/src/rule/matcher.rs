@@ -9,8 +9,9 @@ use std::collections::HashMap;
 use rise::{Nat, Node, Prim, Symbol, Term, Type, Var, constant_value};
 
 use super::lets::{is_transparent, is_written_out, restore};
-use super::walk::{call, may_not_end, without_sizes};
+use super::walk::{call, without_sizes};
 use crate::labels::{is_named, unnamed};
+use crate::terms::may_not_end;
 
 /// How many parts of a term are tried as the `g(x)` of a pattern `f(g(x))`.
 const MAX_CANDIDATES: usize = 256;

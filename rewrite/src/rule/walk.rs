@@ -49,7 +49,3 @@ pub(super) fn sizes_in(ty: &Type) -> impl Iterator<Item = &Nat> {
 pub(super) fn holds_floats(ty: &Type) -> bool {
     subtypes(ty).iter().any(|ty| ty.as_scalar().is_some_and(|scalar| scalar.is_float()))
 }
-
-pub(super) fn may_not_end(term: &Term) -> bool {
-    term.contains(&|prim| *prim == Prim::While)
-}

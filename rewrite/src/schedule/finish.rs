@@ -6,7 +6,7 @@ use rise::{Facts, Fold, Loop, Mode, Nat, Nest, Prim, Tail, Term};
 use super::bounds::interval;
 use super::idle::skip_idle_steps;
 use crate::reads::IndexRange;
-use crate::terms::apply;
+use crate::terms::{apply, may_not_end};
 use crate::{Context, simplify};
 
 /// An unrolled fold that would grow past this many nodes is left for the translation to unroll.
@@ -56,7 +56,7 @@ fn expand(term: &Term, context: &Context) -> Term {
 /// vectors and unrolled blocks.
 fn coarsen(nest: &Nest) -> Option<Term> {
     let (Prim::If, [condition, then, otherwise]) = nest.body.as_prim()? else { return None };
-    (otherwise.is_unspecified() && !then.contains(&|prim| *prim == Prim::While)).then_some(())?;
+    (otherwise.is_unspecified() && !may_not_end(then)).then_some(())?;
     let blocks = nest.loops.iter().filter(|over| matches!(over.schedule.mode, Mode::Vector | Mode::Unrolled));
     let blocks: Vec<IndexRange> = blocks.map(IndexRange::of).collect();
     let anywhere = |value: &Nat| Some(interval(value, &blocks, &Facts::default())?.1);

@@ -5,7 +5,7 @@ use rise::{AddressSpace, Fold, Level, Mode, Nest, Prim, Term, Type, Var};
 use super::modes::mark;
 use super::stage::copy_like;
 use super::{Stage, map_stages};
-use crate::terms::{field, stored};
+use crate::terms::{field, may_not_end, stored};
 use crate::{Context, Rewritten, refuse};
 
 /// Spreads a map over a level. Over threads, a reduction or a scan becomes a tree of such maps.
@@ -71,7 +71,7 @@ fn fetch_ahead(fold: Fold, mut stages: Vec<(Var, Term)>, at: usize, rest: Term) 
     {
         refuse!("`{name}` depends on the accumulator of `{}` or on a stage in its step", over.name());
     }
-    if fold.keeps_all || computed.contains(&|prim| *prim == Prim::While) {
+    if fold.keeps_all || may_not_end(computed) {
         refuse!("`{name}` is in a scan or holds a `while`, so it cannot be computed early");
     }
     let state = Var::fresh(fold.acc.label(), Type::tuple(var.ty.clone(), fold.acc.ty.clone()));

@@ -7,7 +7,7 @@
 use rise::{Fold, Layout, Loop, Nat, Nest, Prim, Step, Term, Type, Var};
 
 use super::bounds::{interval, unclamped};
-use super::split::MAX_FACTOR;
+use super::split::check_factor;
 use super::{Site, map_loops};
 use crate::labels::{Namer, size_name};
 use crate::outline::outline;
@@ -18,9 +18,7 @@ use crate::{Context, Rewritten, refuse};
 /// With `N` for a dimension's size variable, loops `name.tile.N` run over the tiles, and `name.load.N`
 /// and `name.store.N` fill a tile's `name.buffer` and copy it out. The step's loops keep their names.
 pub fn tile_steps(term: &Term, name: &str, tile: &[i64], context: &Context) -> Rewritten {
-    if let Some(length) = tile.iter().find(|length| !(1..=MAX_FACTOR).contains(length)) {
-        refuse!("a tile has from 1 to {MAX_FACTOR} elements, and not {length}");
-    }
+    tile.iter().copied().try_for_each(check_factor)?;
     let mut namer = Namer::new(term);
     map_loops(term, name, context, &mut |site, context| {
         let Site::Fold(fold) = site else { refuse!("`{name}` is a map, and not a fold or an `iterate`") };

@@ -5,6 +5,7 @@ mod operands;
 
 use rise::{FloatMode, Fold, Grouping, Op, Prim, Term, Var};
 
+use crate::terms::is_loop;
 use crate::{Context, Rewritten, refuse};
 pub(super) use factor::{Shifted, as_float, as_integer, cast};
 pub(super) use operands::Operands;
@@ -39,7 +40,7 @@ impl Product {
             _ => refuse!("a step of `{name}` does not add one product to the accumulator"),
         };
         match factor::before_widening(term).as_prim() {
-            Some((Prim::Op(Op::Mul), [x, y])) if !term.mentions(acc) && !term.contains(&repeats) => {
+            Some((Prim::Op(Op::Mul), [x, y])) if !term.mentions(acc) && !term.contains(&is_loop) => {
                 Ok(Self { factors: [x.clone(), y.clone()] })
             }
             _ => refuse!("what `{name}` adds up is not a product of two elements"),
@@ -66,8 +67,4 @@ fn without_lets(step: &Term) -> Term {
         Some((var, value, body)) => inward(&without_lets(&body), &var, value),
         None => step.clone(),
     }
-}
-
-fn repeats(prim: &Prim) -> bool {
-    matches!(prim, Prim::Nest(..) | Prim::Fold(..) | Prim::FoldAll(..) | Prim::While)
 }

@@ -17,10 +17,10 @@ use rise::{Fold, Layout, Loop, Mode, Nat, Nest, Prim, Step, Term, Type, Var};
 
 use super::operator::Operator;
 use super::split::directly_inside;
-use crate::labels::{Namer, is_named};
-use crate::outline::{Item, all_items, loop_paths, outermost_loops, outline};
+use crate::labels::{Namer, is_named, outermost_loops};
+use crate::outline::{Item, all_items, loop_paths, outline};
 use crate::reads::map_reads;
-use crate::terms::{bind, stored, tabulate, to_mem, unschedule};
+use crate::terms::{bind, may_not_end, stored, tabulate, to_mem, unschedule};
 use crate::{Context, Rewritten, refuse, simplify};
 
 /// No order of loops takes this many rounds to reach.
@@ -198,7 +198,7 @@ fn around(over: &Loop, body: &Term) -> Term {
 /// Hoisting or fission of `nest(over => let var = value in rest)`.
 fn distribute(over: &Loop, label: &str, var: &Var, value: &Term, rest: &Term) -> Rewritten {
     // A loop that never runs must not start a `while`.
-    if !value.mentions(&over.var.symbol) && !value.contains(&|prim| *prim == Prim::While) {
+    if !value.mentions(&over.var.symbol) && !may_not_end(value) {
         return Ok(Term::let_in(var, value.clone(), around(over, rest)));
     }
     if let Type::Idx(_) = var.ty {
@@ -252,7 +252,7 @@ fn lower(fold: Fold, nest: Nest, context: &Context) -> Rewritten {
     };
     let is_cheap =
         Nest::open(&fold.init).is_some() || crate::terms::index_chain(&fold.init).0.as_var().is_some();
-    if !is_cheap || (!crops.is_empty() && step.contains(&|prim| *prim == Prim::While)) {
+    if !is_cheap || (!crops.is_empty() && may_not_end(&step)) {
         refuse!("fold `{name}` cannot be started separately for each iteration of `{inner_name}`");
     }
     let body = Fold { init: Nest::plain(inner, init.at(&target)).close(), acc: own, step, ..fold }.close();

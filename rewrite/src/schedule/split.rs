@@ -10,7 +10,7 @@ use crate::terms::speculate;
 use crate::{Context, Rewritten, refuse};
 
 /// Products of a few tile sizes must stay far from overflow.
-pub(super) const MAX_FACTOR: i64 = 1 << 30;
+const MAX_FACTOR: i64 = 1 << 30;
 
 /// What a split does about a last tile that reaches past the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -16,7 +16,13 @@ use crate::{Context, Rewritten, refuse};
 
 /// Copies what each iteration of loop `at` (or the whole term) reads of an array to `array.copy`.
 /// The array is a stage, or one of the `inputs`.
-pub fn stage(term: &Term, array: &str, at: Option<&str>, inputs: &[Var], context: &Context) -> Rewritten {
+pub fn cache_read(
+    term: &Term,
+    array: &str,
+    at: Option<&str>,
+    inputs: &[Var],
+    context: &Context,
+) -> Rewritten {
     let mut namer = Namer::new(term);
     let name = namer.unique(&format!("{array}.copy"));
     let mut loop_names = Vec::new();

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use rewrite::egraph::Stages;
 use rise::{Diagnostic, StrategyForm};
 
 use super::{Closure, Resolved, Resolver};
@@ -13,15 +14,17 @@ const GUIDE_NODES: usize = 20_000;
 
 impl<'d> Resolver<'d> {
     pub(super) fn saturate(&self, args: &[Closure<'d>]) -> Resolved<Form> {
-        let mut exploration = Exploration::default();
+        let (mut exploration, mut stages) = (Exploration::default(), Stages::Whole);
         for arg in args {
-            if !self.option(arg, &mut exploration)? {
+            if matches!(&arg.followed().expr.form, StrategyForm::Name(name) if name == "tiled") {
+                stages = Stages::Tiled;
+            } else if !self.option(arg, &mut exploration)? {
                 let forms =
                     "`saturate` takes `tiled`, `rules(R, ...)`, `nodes(N)`, `iterations(N)` and `seconds(N)`";
                 return Err(arg.followed().expected("an option").note(forms));
             }
         }
-        Ok(Form::Saturate(exploration))
+        Ok(Form::Saturate(exploration, stages))
     }
 
     pub(super) fn guide(&self, args: &[Closure<'d>]) -> Resolved<Form> {
@@ -51,12 +54,6 @@ impl<'d> Resolver<'d> {
     /// Notes the argument in `exploration`, if it is an option.
     fn option(&self, arg: &Closure<'d>, exploration: &mut Exploration) -> Resolved<bool> {
         let arg = arg.followed();
-        if matches!(&arg.expr.form, StrategyForm::Name(name) if name == "tiled")
-            && self.sketches.iter().all(|sketch| sketch.name != "tiled")
-        {
-            exploration.is_tiled = true;
-            return Ok(true);
-        }
         let StrategyForm::Call(name, parts) = &arg.expr.form else { return Ok(false) };
         let limits = &mut exploration.limits;
         match (name.as_str(), parts.as_slice()) {

@@ -1,7 +1,7 @@
 //! The strategies that use the e-graph, and the one that replays a step backwards.
 
 use rewrite::Context;
-use rewrite::egraph::{self, Missed, Proof, Saturation};
+use rewrite::egraph::{self, Missed, Proof, Saturation, Stages};
 use rewrite::outline::{outline, render};
 use rise::{Diagnostic, Program, Term};
 
@@ -16,14 +16,18 @@ const MAX_SHOWN_LINES: usize = 40;
 impl Runner<'_> {
     /// The cheapest equal term, in loop form, or `term` itself if none beats it. The user's rules see
     /// `term` as it is given, so it should not be lowered first.
-    pub(crate) fn saturate(&mut self, exploration: &Exploration, term: &Term, context: &Context) -> Outcome {
+    pub(super) fn saturate(
+        &mut self,
+        exploration: &Exploration,
+        stages: Stages,
+        term: &Term,
+        context: &Context,
+    ) -> Outcome {
         if !term.ty().is_data() {
             return Ok(term.clone());
         }
         let rules = exploration.rules.clone().unwrap_or_else(|| default_rules(self.rules));
-        let mut context = context.clone();
-        context.is_tiled = exploration.is_tiled;
-        let mut saturation = Saturation::new(term, &rules, exploration.limits, &context);
+        let mut saturation = Saturation::new(term, &rules, exploration.limits, stages, context);
         let Some(found) = saturation.improvement() else { return Ok(term.clone()) };
         (self.lowered, self.marked) = (Some(found.term.clone()), self.marked || !rules.is_empty());
         let proof = if self.settings.trace { saturation.proof(&found) } else { Proof::default() };

@@ -88,9 +88,15 @@ fn a_faulty_sketch_is_an_error_that_try_does_not_hide() {
         ("? : Array[f32]", "expected a type"),
         ("id ; id", "expected a sketch"),
         ("nodes(5)", "expected a sketch"),
+        ("chunked, tiled", "no sketch `tiled`"),
     ] {
         case.assert_fails(&format!("try(guide({sketch}))"), &[phrase]);
     }
     let recursive = Case::new("def main = 1\n sketch a = contains(a)", None);
     assert!(strategies::check_sketches(&recursive.module).unwrap_err().message().contains("no sketch `a`"));
+}
+
+#[test]
+fn a_sketch_does_not_hide_the_option_that_auto_writes() {
+    Case::new(&format!("{MAPS}\n sketch tiled = chunks(8)"), None).checked("saturate(tiled)");
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rewrite::egraph::{Instance, Limits, Saturation};
+use rewrite::egraph::{Instance, Limits, Saturation, Stages};
 use rewrite::{Context, Rule, without_vectors};
 use rise::{FloatMode, Module, Program, Sizes, Tolerance, Var, compare, random};
 
@@ -95,8 +95,13 @@ fn check(
     let inputs = random::inputs(program, sizes, rng)?;
     let expected = program.interpret(sizes, &inputs)?;
     let context = Context::new(program, floats, &Sizes::new());
-    let mut saturation =
-        Saturation::new(&program.body, rules, Limits { nodes: 3000, ..Limits::default() }, &context);
+    let mut saturation = Saturation::new(
+        &program.body,
+        rules,
+        Limits { nodes: 3000, ..Limits::default() },
+        Stages::Whole,
+        &context,
+    );
     let params = program.params.iter().map(|param| Var { ty: without_vectors(&param.ty), ..param.clone() });
     let plain = Program { params: params.collect(), ..program.clone() };
     let tolerance =

@@ -1,6 +1,6 @@
 //! What `saturate` finds, and what it leaves alone.
 
-use rewrite::egraph::{Limits, Saturation, Stop};
+use rewrite::egraph::{Limits, Saturation, Stages, Stop};
 use strategies::explore::proof_file;
 
 use crate::support::{ALGEBRA, Case, fold_depth, loop_depth};
@@ -177,7 +177,7 @@ fn the_graph_grows_gently_with_the_number_of_stages() {
 fn a_limit_ends_the_search_with_the_best_so_far() {
     let five = case("five").with_sizes(&[1000, 900, 800, 700, 600, 5]);
     let run = |limits| {
-        let mut saturation = Saturation::new(&five.program.body, &[], limits, &five.context());
+        let mut saturation = Saturation::new(&five.program.body, &[], limits, Stages::Whole, &five.context());
         (saturation.stop, saturation.cheapest(1)[0].cost)
     };
     let (whole, short) = (run(Limits::default()), run(Limits { iterations: 2, ..Limits::default() }));

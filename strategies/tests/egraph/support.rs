@@ -3,7 +3,7 @@
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rewrite::Context;
-use rewrite::egraph::{Limits, Saturation};
+use rewrite::egraph::{Limits, Saturation, Stages};
 use rise::{FloatMode, Module, Program, Sizes, Tolerance, compare, random};
 use strategies::{Scheduled, Settings, Strategy};
 
@@ -38,7 +38,7 @@ impl Case {
     }
 
     pub fn saturation(&self) -> Saturation {
-        Saturation::new(&self.program.body, &[], Limits::default(), &self.context())
+        Saturation::new(&self.program.body, &[], Limits::default(), Stages::Whole, &self.context())
     }
 
     pub fn attempt(&self, strategy: &str) -> Result<Scheduled, String> {

@@ -4,7 +4,8 @@ use rise::{FloatMode, Loop, Nest, Node, Op, Prim, Symbol, Term};
 
 use super::product::{Factor, Reduction};
 use super::weights;
-use crate::rule::walk::{may_not_end, subterms, without_sizes};
+use crate::rule::walk::{subterms, without_sizes};
+use crate::terms::may_not_end;
 use crate::{Context, simplify};
 
 /// A `let` stays if writing it out could give more nodes than this.

@@ -2,8 +2,8 @@
 
 use rise::{FloatMode, Fold, Grouping, Loop, Op, Prim, Scalar, ScalarType, Schedule, Term, Var};
 
-use crate::rule::walk::may_not_end;
 use crate::schedule::neutral;
+use crate::terms::may_not_end;
 
 /// `start`, combined by `op` with the product of the factors for each iteration of the loops.
 /// Multiplication distributes only over `+`, so any other operator has one factor.

@@ -6,8 +6,7 @@ use super::product::Reduction;
 use super::{has_fold, weights};
 use crate::labels::is_new_stage;
 use crate::reads::{Read, reads};
-use crate::rule::walk::may_not_end;
-use crate::terms::{index_chain, is_plain_nest};
+use crate::terms::{index_chain, is_plain_nest, may_not_end};
 use crate::{Context, Rewritten, refuse, simplify};
 
 /// The most nodes that the copies of a fused stage may have together.

@@ -3,8 +3,7 @@
 use rise::{Loop, Nat, Nest, Op, Prim, Program, Scalar, ScalarType, Sizes, Tensor, Term};
 
 use super::product::Factor;
-use crate::rule::walk::may_not_end;
-use crate::terms::index_chain;
+use crate::terms::{index_chain, may_not_end};
 
 const MAX_ELEMENTS: i64 = 4096;
 const FUEL: u64 = 1 << 20;

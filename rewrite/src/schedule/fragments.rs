@@ -20,7 +20,7 @@ use rise::{
 use super::product::{Operands, Product, as_float, cast};
 use super::split::tile_loop;
 use crate::outline::loop_paths;
-use crate::terms::{bind, index_chain, is_sealed, speculate, to_mem};
+use crate::terms::{bind, index_chain, is_loop, is_sealed, speculate, to_mem};
 use crate::{Context, Rewritten, refuse};
 
 /// The rows, the columns and the depth of the product that one instruction computes.
@@ -151,8 +151,6 @@ fn take_sum(body: &Term, name: &str, total: &Var, bound: &mut Vec<Var>) -> Rewri
         let value = cast(ty, &Term::op(Op::Add, [cast(F32, &fold.init), total.term()]));
         return Ok((fold, value));
     }
-    let is_loop =
-        |prim: &Prim| matches!(prim, Prim::Nest(..) | Prim::Fold(..) | Prim::FoldAll(..) | Prim::While);
     if body.as_prim().is_some_and(|(prim, _)| is_loop(prim) || is_sealed(prim)) {
         refuse!("`{name}` is not a fold directly inside the two maps; `fuse` makes one fold of several");
     }
