@@ -149,6 +149,7 @@ impl<'c> Rewriter<'c> {
             definitions: &self.definitions,
             rules: &self.rules,
             steps: 0.into(),
+            passed_calls: 0.into(),
         };
         resolver.resolve(&expr).map(Strategy)
     }

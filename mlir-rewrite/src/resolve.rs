@@ -20,6 +20,8 @@ use crate::rule::{Handle, Kind, Rule};
 
 /// How many steps a strategy may have once its definitions are expanded.
 const MAX_STEPS: usize = 100_000;
+/// How many calls of parameters may be inside each other. Only through those can a strategy reach itself.
+const MAX_PASSED_CALLS: usize = 64;
 
 const TRAVERSALS: [(&str, Traversal); 8] = [
     ("one", Traversal::One),
@@ -65,6 +67,7 @@ pub struct Resolver<'d, 'c> {
     pub definitions: &'d [StrategyDef],
     pub rules: &'d [Rc<Rule<'c>>],
     pub steps: Cell<usize>,
+    pub passed_calls: Cell<usize>,
 }
 
 /// An expression with what its names mean.
@@ -105,7 +108,16 @@ impl<'d, 'c> Resolver<'d, 'c> {
             let StrategyForm::Name(name) = &passed.expr.form else {
                 return Err(passed.expected("the name of a strategy"));
             };
-            return self.call(name, args, &passed);
+            let outer = self.passed_calls.replace(self.passed_calls.get() + 1);
+            if outer == MAX_PASSED_CALLS {
+                let message = format!("calls of parameters nest over {MAX_PASSED_CALLS} deep");
+                return Err(Diagnostic::new(message)
+                    .at(&at.expr.span)
+                    .help("there is no recursion: loop with `repeat`"));
+            }
+            let plan = self.call(name, args, &passed);
+            self.passed_calls.set(outer);
+            return plan;
         }
         let visible = &self.definitions[..at.visible];
         if let Some(position) =

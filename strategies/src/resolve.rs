@@ -20,6 +20,8 @@ use crate::predicates::PREDICATES;
 
 /// How many steps a strategy may have once its definitions are expanded.
 const MAX_STEPS: usize = 100_000;
+/// How many calls of parameters may be inside each other. Only through those can a strategy reach itself.
+const MAX_PASSED_CALLS: usize = 64;
 
 pub(crate) static LIBRARY: LazyLock<Module> = LazyLock::new(|| {
     Module::from_source("library.rise", include_str!("../library.rise"))
@@ -44,6 +46,7 @@ pub(crate) struct Resolver<'d> {
     /// The numbers that describe the target.
     constants: [(&'static str, i64); 2],
     steps: Cell<usize>,
+    passed_calls: Cell<usize>,
 }
 
 /// An expression with what its names mean.
@@ -73,6 +76,7 @@ impl<'d> Resolver<'d> {
             rules,
             constants: [("lanes", lanes), ("registers", registers)],
             steps: Cell::new(0),
+            passed_calls: Cell::new(0),
         }
     }
 
@@ -108,7 +112,16 @@ impl<'d> Resolver<'d> {
             let StrategyForm::Name(name) = &passed.expr.form else {
                 return Err(passed.expected("the name of a strategy"));
             };
-            return self.call(name, args, &passed);
+            let outer = self.passed_calls.replace(self.passed_calls.get() + 1);
+            if outer == MAX_PASSED_CALLS {
+                let message = format!("calls of parameters nest over {MAX_PASSED_CALLS} deep");
+                return Err(Diagnostic::new(message)
+                    .at(&at.place())
+                    .help("there is no recursion: loop with `repeat`"));
+            }
+            let plan = self.call(name, args, &passed);
+            self.passed_calls.set(outer);
+            return plan;
         }
         let (span, visible) = (at.place(), &self.definitions[..at.scope.visible]);
         let position = visible.iter().rposition(|def| def.name == name && def.params.len() == args.len());

@@ -101,6 +101,15 @@ fn every_built_in_rule_can_be_called() {
 }
 
 #[test]
+fn a_strategy_cannot_reach_itself_through_a_parameter() {
+    let source = "strategy own(f) = f(f)\n strategy twice(f, s) = f(f(s))\n def main(x: i32) = x";
+    let module = Module::from_source("test.rise", source).unwrap();
+    assert!(Strategy::resolve("twice(try, twice(not, id))", &module).is_ok());
+    let error = Strategy::resolve("own(own)", &module).err().unwrap();
+    assert_eq!(error.message(), "calls of parameters nest over 64 deep");
+}
+
+#[test]
 fn loops_keep_their_names() {
     let outline = |spec| run(TIDY, spec, FloatMode::Relaxed, true).unwrap().loops;
     assert_eq!(outline("normalize(mapFusion)"), outline("naive"));

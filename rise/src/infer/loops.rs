@@ -147,7 +147,7 @@ fn schedule(expr: &Expr) -> Checked<Schedule> {
     };
     let Some(mode) = Mode::all().find(|own| mode.as_name() == Some(own.name())) else {
         let message = "expected a schedule: `seq`, `par`, `unroll`, `vec`, `grid`, `workgroup`, `warp`, `thread`, \
-                `tile` or `matrix`, or `peel(...)` of one";
+            `tile` or `matrix`, or `peel(...)` of one";
         return Err(Diagnostic::new(message).at(&expr.span));
     };
     Ok(Schedule { mode, tail })

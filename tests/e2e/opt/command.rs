@@ -76,6 +76,13 @@ fn parts_of_a_file_succeed_or_fail_alone() {
 }
 
 #[test]
+fn a_strategy_cannot_reach_itself_through_a_parameter() {
+    let sandbox = sandbox("module {}", "");
+    sandbox.write("own.rise", "strategy own(f) = f(f)\nstrategy endless = own(own)");
+    sandbox.risec("opt in.mlir --strategy own.rise").fails("calls of parameters nest over 64 deep");
+}
+
+#[test]
 fn bad_files_are_refused() {
     let sandbox = sandbox(r#"%z = "cmath.make"() : () -> f32"#, "irdl.dialect @arith {}");
     let irdl = format!("{ROOT}/examples/mlir/complex.irdl.mlir");
