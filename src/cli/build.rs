@@ -92,14 +92,11 @@ impl Build {
         };
         let Some(path) = &self.output else { return output::print(|out| out.write_all(&bytes)) };
 
-        let file = output::destination(path).ok().flatten();
-        if file.is_some() && file == self.entry.file.canonicalize().ok() {
-            return Err(format!("writing {} would overwrite the program", path.display()).into());
-        }
         let mut files = vec![(path.clone(), bytes)];
-        if let Some((extension, bytes)) = companion.filter(|_| file.is_some()) {
+        if let (Some((extension, bytes)), Ok(Some(_))) = (companion, output::destination(path)) {
             files.push((path.with_extension(extension), bytes));
         }
+        output::check_distinct(&self.entry.sources(), files.iter().map(|(path, _)| path.as_path()))?;
         output::write_files(&files)
     }
 

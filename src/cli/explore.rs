@@ -144,16 +144,8 @@ impl SearchOptions {
     }
 
     pub fn write(&self, files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
-        let is_program = |path: &PathBuf| {
-            output::destination(path)
-                .ok()
-                .flatten()
-                .is_some_and(|file| self.file.canonicalize().is_ok_and(|own| own == file))
-        };
-        match files.iter().find(|(path, _)| is_program(path)) {
-            Some((path, _)) => Err(format!("writing {} would overwrite the program", path.display()).into()),
-            None => output::write_files(files),
-        }
+        output::check_distinct(&[&self.file], files.iter().map(|(path, _)| path.as_path()))?;
+        output::write_files(files)
     }
 }
 

@@ -48,7 +48,7 @@ pub fn write_files(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
     Ok(())
 }
 
-/// Checks before long work that each output has a place, and would replace no source and no other output.
+/// Checks that each output has a place, and would replace no source and no other output.
 pub fn check_distinct<'p>(sources: &[&Path], outputs: impl IntoIterator<Item = &'p Path>) -> Result<()> {
     let sources: Vec<PathBuf> = sources.iter().filter_map(|source| source.canonicalize().ok()).collect();
     let mut taken = Vec::new();

@@ -40,6 +40,7 @@ impl Run {
         let saved = self.saved_outputs(program, &signature)?;
         let missing = if self.random { Missing::Draw } else { Missing::Refuse };
         let (sizes, inputs) = self.inputs.bind(&entry, missing)?;
+        output::check_distinct(&self.entry.sources(), self.outputs.iter().map(PathBuf::as_path))?;
         let outputs = match (self.interpret, self.entry.asks_for_rewriting()) {
             (false, _) if self.simulate => simulator(&entry, &sizes)?.call(&sizes, &inputs)?,
             (false, _) => entry.executable(&sizes)?.call(&sizes, &inputs)?,

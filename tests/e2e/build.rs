@@ -27,7 +27,20 @@ fn the_rewritten_program_runs_again() {
     sandbox.risec("build p.rise -o low.rise").prints(&[]);
     assert!(!sandbox.text("low.rise").contains("map("));
     sandbox.risec("run low.rise --strategy naive --input [[1,2]] --input [[3],[4]]").prints(&["[[11.0]]"]);
-    sandbox.risec("build p.rise -o ./p.rise").fails_briefly("would overwrite the program");
+}
+
+#[test]
+fn no_output_replaces_the_program_or_its_strategy() {
+    let (program, strategy) = ("def main(x: i32) = x + 1", "strategy s = naive");
+    let sandbox = Sandbox::with(program);
+    sandbox.write("s.rise", strategy);
+    for command in ["build p.rise", "run p.rise --input 1"] {
+        for source in ["./p.rise", "s.rise"] {
+            let line = format!("{command} --strategy s.rise -o {source}");
+            sandbox.risec(&line).fails_briefly("would be overwritten");
+        }
+    }
+    assert_eq!([sandbox.text("p.rise"), sandbox.text("s.rise")], [program, strategy]);
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn faults_are_explained() {
     sandbox.risec("equiv p.rise square expanded").fails("cannot tell whether");
     sandbox.risec("equiv p.rise square main").fails("have different types");
     sandbox.risec("equiv p.rise square sqare").fails("did you mean `square`");
-    sandbox.risec("explore p.rise --proof p.rise").fails("would overwrite the program");
+    sandbox.risec("explore p.rise --proof p.rise").fails("would be overwritten");
     sandbox.risec("explore p.rise --seconds soon").exits(2, "not a number of seconds");
     sandbox.risec("explore p.rise -n 0").exits(2, "0 is not in");
     assert_eq!(sandbox.files(), ["p.rise"]);
