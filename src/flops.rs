@@ -48,7 +48,7 @@ impl Counter<'_> {
 
     /// How often a primitive calls the function that it is given.
     fn calls(&self, prim: &Prim, args: &[Term]) -> Option<f64> {
-        let last = args.last()?.ty();
+        let Some(last) = args.last().map(Term::ty) else { return Some(0.0) };
         match prim {
             Prim::While => None,
             Prim::Generate(n) | Prim::Iterate(n) => self.value(n),
@@ -109,6 +109,11 @@ mod tests {
     fn only_float_arithmetic_counts() {
         assert_eq!(count("xs |> map(fun(x => cast(i32, -x) + 1))"), Some(0.0));
         assert_eq!(count("xs |> map(fun(x => if x < 0.0 then x * x * x else x + 1.0))"), Some(20.0));
+    }
+
+    #[test]
+    fn a_table_costs_nothing() {
+        assert_eq!(count(r#"sum(xs) + sum(fromBase64(f32, [2], "AACAPwAAAEA="))"#), Some(13.0));
     }
 
     #[test]
