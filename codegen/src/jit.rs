@@ -14,7 +14,7 @@ use crate::{Error, openmp};
 
 /// What generated code may call, apart from OpenMP. The `f16` conversions of older processors are in libgcc.
 static SYSTEM: LazyLock<Vec<Library>> = LazyLock::new(|| {
-    // SAFETY: every Rust program on Linux has loaded these already.
+    // SAFETY: these are the system's own libraries, whose initialisers may run at any time.
     let open = |name| unsafe { Library::new(name) }.ok();
     ["libc.so.6", "libm.so.6", "libgcc_s.so.1"].into_iter().filter_map(open).collect()
 });
@@ -28,7 +28,7 @@ pub struct Jit {
 
 // SAFETY: an ORC session locks itself, and belongs to no thread.
 unsafe impl Send for Jit {}
-// SAFETY: as above.
+// SAFETY: as above, and what the callbacks change in the context is behind a lock.
 unsafe impl Sync for Jit {}
 
 struct Context {

@@ -57,7 +57,7 @@ pub fn to_llvm<'l>(
     llvm: &'l inkwell::context::Context,
 ) -> Result<inkwell::module::Module<'l>, Error> {
     let context = module.context();
-    // SAFETY: the context outlives the module that lives in it, and so this function.
+    // SAFETY: the context outlives its module, and the handle that is borrowed lives in the shadowed variable.
     let context = unsafe { context.to_ref() };
     let (structure, rest) = (pass_manager(context, LOWER_STRUCTURE)?, pass_manager(context, LOWER_REST)?);
     capture_diagnostics(context, || {
@@ -76,7 +76,7 @@ pub fn to_llvm<'l>(
 /// Verifies `module`, and runs `pipeline` on it.
 pub fn run(module: &mut Module, pipeline: &[Pass]) -> Result<(), Error> {
     let context = module.context();
-    // SAFETY: the context outlives the module that lives in it, and so this function.
+    // SAFETY: the context outlives its module, and the handle that is borrowed lives in the shadowed variable.
     let context = unsafe { context.to_ref() };
     let passes = pass_manager(context, pipeline)?;
     capture_diagnostics(context, || module.as_operation().verify().then(|| passes.run(module).ok())?)
@@ -127,7 +127,7 @@ fn steal_work(module: &mut Module) {
     module.as_operation_mut().walk_mut(WalkOrder::PreOrder, |mut operation| {
         if operation.name().as_string_ref().as_str() == Ok("omp.wsloop") {
             let context = operation.context();
-            // SAFETY: the context outlives its operations.
+            // SAFETY: the context outlives its operations, and the variable outlives this borrow of it.
             let dynamic = Attribute::parse(unsafe { context.to_ref() }, "#omp<schedulekind dynamic>");
             operation
                 .set_attribute("schedule_kind", dynamic.expect("the dialect of the operation is loaded"));

@@ -48,7 +48,7 @@ impl Runtime {
     }
 
     fn load() -> Result<Self, libloading::Error> {
-        // SAFETY: the signatures are those of the OpenMP standard, and the library is never unloaded.
+        // SAFETY: the library is an OpenMP runtime, so it has the standard's signatures. `get` never unloads it.
         unsafe {
             let library = Library::new(own_copy().unwrap_or(Path::new(LIBRARY)))?;
             let max_threads = *library.get("omp_get_max_threads")?;

@@ -60,7 +60,7 @@ pub struct Ptx {
 impl Ptx {
     pub fn new(mut module: Module, shapes: &[Shape]) -> Result<Self, Error> {
         let context = module.context();
-        // SAFETY: the context outlives the module that lives in it, and so this function.
+        // SAFETY: the context outlives its module, and the handle that is borrowed lives in the shadowed variable.
         let context = unsafe { context.to_ref() };
         context.get_or_load_dialect("arith");
         lower::run(&mut module, PREPARE)?;

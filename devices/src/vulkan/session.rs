@@ -71,6 +71,7 @@ impl<'a> Session<'a> {
             staging: Buffer::mapped(device, largest.min(STAGING_BYTES))?,
             watch: Buffer::mapped(device, size_of_val(&WATCH))?,
         };
+        session.reset_watch();
         session.check_indices()?;
         session.allocate()?;
         session.bind()?;
@@ -79,8 +80,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn run(&mut self) -> Result<()> {
-        // SAFETY: the buffer has room for it, and no command is pending.
-        unsafe { self.watch.1.cast::<[u32; 2]>().write(WATCH) };
+        self.reset_watch();
         self.steps(&self.program.plan.steps)?;
         self.finish()
     }
@@ -95,6 +95,11 @@ impl<'a> Session<'a> {
             }
         }
         Ok(())
+    }
+
+    fn reset_watch(&mut self) {
+        // SAFETY: the mapping is aligned and has room for it, and every submission has been waited for.
+        unsafe { self.watch.1.cast::<[u32; 2]>().write(WATCH) };
     }
 
     fn check_indices(&self) -> Result<()> {
@@ -262,7 +267,7 @@ impl<'a> Session<'a> {
     /// Waits for the device, and makes sure that no loop was cut.
     fn finish(&mut self) -> Result<()> {
         self.commands.finish()?;
-        // SAFETY: `run` has written it, and no command is pending.
+        // SAFETY: `new` has written it, and no command is pending.
         if unsafe { self.watch.1.cast::<[u32; 2]>().read() } == WATCH {
             return Ok(());
         }
