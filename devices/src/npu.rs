@@ -57,8 +57,7 @@ impl Loaded for Simulator {
         let evaluate = |value: &Nat| value.evaluate(&|size| sizes.get(size).copied()).filter(|it| *it >= 0);
         let (mut memories, mut values, mut results) = (Memories::new(CORES), Vec::new(), Vec::new());
         for (buffer, &pointer) in self.arguments.iter().zip(pointers) {
-            let length = evaluate(&(&buffer.length * buffer.element.bytes() as i64))
-                .ok_or(Error::BadArguments)? as usize;
+            let length = evaluate(&buffer.bytes()).ok_or(Error::BadArguments)? as usize;
             // SAFETY: the caller vouches for this many bytes.
             let bytes = if length == 0 {
                 &[]

@@ -9,7 +9,8 @@ mod uses;
 use rise::{FloatMode, Level, Mode, Nat, Op, Scalar, ScalarType, Symbol};
 
 pub use matrix::{Matrix, Registers, Tile};
-pub(crate) use uses::{Use, move_accesses, visit_uses};
+pub(crate) use uses::move_accesses;
+pub use uses::{Use, mentioned, visit_uses};
 
 #[derive(Clone, Debug)]
 pub struct Kernel {
@@ -132,6 +133,17 @@ pub enum Expr {
     /// `[condition, then, otherwise]`. If the condition has an [`Expr::NotNegative`], a load in the branch
     /// not taken may be out of bounds.
     If(Box<[Expr; 3]>),
+}
+
+impl Buffer {
+    pub fn bytes(&self) -> Nat {
+        &self.length * self.element.bytes() as i64
+    }
+
+    /// Whether it is a scalar that the caller passes itself, and not by pointer.
+    pub fn is_by_value(&self) -> bool {
+        matches!(self.storage, Storage::Input { by_value: true, .. })
+    }
 }
 
 impl Storage {

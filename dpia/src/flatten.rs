@@ -59,8 +59,7 @@ impl Procedure {
         )?;
 
         let mut conditions: Vec<Nat> = self.source.conditions.iter().flat_map(|c| c.nonnegatives()).collect();
-        conditions
-            .extend(flattener.buffers.iter().map(|buffer| &buffer.length * buffer.element.bytes() as i64));
+        conditions.extend(flattener.buffers.iter().map(Buffer::bytes));
         let mut seen = HashSet::new();
         conditions.retain(|condition| condition.as_constant() < Some(0) && seen.insert(condition.clone()));
         Ok(Kernel { buffers: flattener.buffers, sizes: self.source.sizes.clone(), conditions, floats, body })

@@ -76,8 +76,7 @@ impl Procedure {
 impl fmt::Display for Kernels {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let buffers = &self.plan.buffers;
-        let bytes = |id: &BufferId| &buffers[*id].length * buffers[*id].element.bytes() as i64;
-        let total = |ids: &[BufferId]| ids.iter().map(bytes).fold(Nat::from(0), |sum, bytes| sum + bytes);
+        let total = |ids: &[BufferId]| ids.iter().fold(Nat::from(0), |sum, id| sum + buffers[*id].bytes());
         for (launch, body) in self.plan.launches.iter().zip(&self.bodies) {
             let temporaries = launch.arguments.iter().filter_map(|argument| match argument {
                 Argument::Buffer(id) if matches!(buffers[*id].storage, Storage::Heap { .. }) => Some(*id),

@@ -1,12 +1,12 @@
 //! The public function, which checks the arguments and owns the heap buffers.
 
 use dpia::flat::{Buffer, BufferId, Storage};
-use rise::{Facts, Nat, ScalarType};
+use rise::{Facts, ScalarType};
 
 use crate::builder::{Builder, Compare, Type, Value};
 use crate::conditions;
-use crate::function::Unit;
 use crate::scope::Scope;
+use crate::unit::Unit;
 
 #[derive(Clone, Copy)]
 enum Status {
@@ -105,7 +105,7 @@ fn with_heap(scope: &Scope, body: impl FnOnce(&[(BufferId, Value)])) -> Value {
 fn heap_bytes(scope: &Scope, id: BufferId) -> Value {
     let (b, buffer) = (scope.b, &scope.unit.kernel.buffers[id]);
     if !is_per_thread(buffer) {
-        return scope.nat(&bytes(buffer));
+        return scope.nat(&buffer.bytes());
     }
     let (slice, threads) = (slice_bytes(scope, id), scope.unit.threads(b));
     let (total, fits) = conditions::multiply(b, slice, threads);
@@ -116,16 +116,12 @@ fn heap_bytes(scope: &Scope, id: BufferId) -> Value {
 pub fn slice_bytes(scope: &Scope, id: BufferId) -> Value {
     // Processors fetch cache lines in pairs.
     const GRAIN: i64 = 2 * Builder::ALIGNMENT;
-    let bytes = scope.nat(&bytes(&scope.unit.kernel.buffers[id]));
+    let bytes = scope.nat(&scope.unit.kernel.buffers[id].bytes());
     scope.b.immediate("arith.andi", scope.b.immediate("arith.addi", bytes, 2 * GRAIN - 1), -GRAIN)
 }
 
 pub fn is_per_thread(buffer: &Buffer) -> bool {
     buffer.storage == Storage::Heap { per_thread: true }
-}
-
-fn bytes(buffer: &Buffer) -> Nat {
-    &buffer.length * buffer.element.bytes() as i64
 }
 
 fn buffers_where(unit: &Unit, test: impl Fn(&Storage) -> bool) -> Vec<BufferId> {

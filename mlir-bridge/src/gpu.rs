@@ -12,8 +12,8 @@ use rise::ScalarType::{self, F32, F64, I32, I64, U32};
 use rise::{Facts, Nat};
 
 use crate::builder::{Builder, Type, Value, stored};
-use crate::function::Unit;
 use crate::scope::Scope;
+use crate::unit::Unit;
 use crate::{DIALECTS, Error, Features};
 
 /// One `gpu.module` called `kernels`, with a `gpu.func` for each launch.

@@ -9,7 +9,6 @@ mod conditions;
 mod dot;
 mod entry;
 mod expression;
-mod function;
 mod gpu;
 mod hivm;
 mod index;
@@ -20,8 +19,8 @@ mod ops;
 mod parallel;
 mod scope;
 mod statement;
+mod unit;
 mod validate;
-mod visit;
 mod widen;
 
 use std::cell::RefCell;
@@ -37,6 +36,7 @@ use melior::ir::operation::OperationLike;
 pub use dot::Dots;
 pub use gpu::emit_gpu;
 pub use hivm::emit_hivm;
+use unit::Unit;
 
 const DIALECTS: [&str; 8] = ["func", "affine", "scf", "vector", "memref", "arith", "math", "llvm"];
 
@@ -47,7 +47,7 @@ pub fn emit<'c>(
     symbol: &str,
     features: Features,
 ) -> Result<Module<'c>, Error> {
-    define(context, function::Unit::new(context, kernel, symbol, features))
+    define(context, Unit::new(context, kernel, symbol, features))
 }
 
 /// Like [`emit`], for another compiler's pipeline, which may have no OpenMP runtime. A parallel loop has a fixed
@@ -58,12 +58,12 @@ pub fn emit_standalone<'c>(
     symbol: &str,
     features: Features,
 ) -> Result<Module<'c>, Error> {
-    let mut unit = function::Unit::new(context, kernel, symbol, features);
+    let mut unit = Unit::new(context, kernel, symbol, features);
     unit.is_standalone = true;
     define(context, unit)
 }
 
-fn define<'c>(context: &'c Context, unit: function::Unit<'_, 'c>) -> Result<Module<'c>, Error> {
+fn define<'c>(context: &'c Context, unit: Unit<'_, 'c>) -> Result<Module<'c>, Error> {
     validate::kernel(unit.kernel).map_err(Error::Malformed)?;
     for dialect in DIALECTS {
         context.get_or_load_dialect(dialect);

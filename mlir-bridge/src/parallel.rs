@@ -2,16 +2,14 @@
 //! to alias, outer counters are affine symbols, and stack buffers belong to the thread.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
 
-use dpia::flat::{BufferId, Stmt};
+use dpia::flat::{BufferId, Stmt, mentioned, visit_uses};
 use rise::ScalarType::{F64, I64};
 use rise::{Atom, Mode, Nat, NatOp, Symbol};
 
 use crate::builder::{Compare, Type, Value};
 use crate::entry::{is_per_thread, slice_bytes};
 use crate::scope::Scope;
-use crate::visit::{self, Use};
 
 /// Enough for idle threads to even out the work.
 const TASKS_PER_THREAD: f64 = 32.0;
@@ -143,7 +141,7 @@ impl Scope<'_, '_> {
                 ),
                 Stmt::While { .. } => return None,
                 _ => {
-                    visit::uses(std::slice::from_ref(statement), &mut |_| straight += 1.0);
+                    visit_uses(std::slice::from_ref(statement), &mut |_| straight += 1.0);
                     continue;
                 }
             };
@@ -154,16 +152,8 @@ impl Scope<'_, '_> {
 
     /// The buffers and variables of this scope that `body` needs.
     fn captures(&self, body: &[Stmt]) -> (Vec<BufferId>, Vec<Symbol>) {
-        let mut buffers = BTreeSet::new();
-        let mut variables: BTreeSet<Symbol> = self.unit.kernel.sizes.iter().cloned().collect();
-        visit::uses(body, &mut |used| match used {
-            Use::Access(buffer, offset) => {
-                buffers.insert(buffer);
-                variables.extend(offset.vars());
-            }
-            Use::Index(value) | Use::Test(value) => variables.extend(value.vars()),
-            Use::Variable(name) => variables.extend([name.clone()]),
-        });
+        let (mut buffers, mut variables) = mentioned(body);
+        variables.extend(self.unit.kernel.sizes.iter().cloned());
         buffers.retain(|buffer| self.buffers.contains_key(buffer));
         let mut variables = Vec::from_iter(variables.into_iter().filter(|v| self.variables.contains_key(v)));
         variables.sort_by_key(|name| self.variables[name].rank);

@@ -8,8 +8,8 @@ use dpia::flat::{BufferId, Expr, Storage};
 use rise::{Facts, Nat, Op, Symbol};
 
 use crate::builder::{Builder, Value};
-use crate::function::Unit;
 use crate::local::Local;
+use crate::unit::Unit;
 use crate::widen::Lanes;
 
 /// A place at which code is emitted. A nested statement gets a copy.
@@ -92,7 +92,7 @@ impl<'a, 'c> Scope<'a, 'c> {
     }
 
     pub fn is_by_value(&self, buffer: BufferId) -> bool {
-        matches!(self.unit.kernel.buffers[buffer].storage, Storage::Input { by_value: true, .. })
+        self.unit.kernel.buffers[buffer].is_by_value()
     }
 
     /// Whether `value` may differ between lanes.

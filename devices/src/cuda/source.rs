@@ -70,7 +70,7 @@ impl Host<'_> {
                 (role.is_on_device(), "RISEC_RESIDENT"),
                 (role.is_uploaded(), "RISEC_UPLOADED"),
                 (role.is_downloaded(), "RISEC_DOWNLOADED"),
-                (role == Role::Constant || is_by_value(buffer), "RISEC_ALWAYS_ON_HOST"),
+                (role == Role::Constant || buffer.is_by_value(), "RISEC_ALWAYS_ON_HOST"),
             ];
             let flags: Vec<&str> = flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1).collect();
             let source = match role {
@@ -78,7 +78,7 @@ impl Host<'_> {
                 Role::Temporary => "NULL".into(),
                 _ => format!("slots[{id}]"),
             };
-            let bytes = self.nat(&(&buffer.length * buffer.element.bytes() as i64));
+            let bytes = self.nat(&buffer.bytes());
             format!(
                 "c->buffers[{id}] = (risec_buffer){{{}, {source}, risec_max({bytes}, 0)}};\n",
                 flags.join(" | ")
@@ -160,7 +160,7 @@ return risec_invoke(slots, false, NULL, user, state);\n}\n"
                 .into();
         };
         let buffers = self.plan.buffers[..plan::argument_count(self.plan)].iter();
-        let by_value = buffers.map(|buffer| is_by_value(buffer).then(|| c_type(buffer.element)));
+        let by_value = buffers.map(|buffer| buffer.is_by_value().then(|| c_type(buffer.element)));
         let by_value: Vec<_> =
             by_value.chain(self.plan.sizes.iter().map(|_| Some("int64_t".into()))).collect();
         let each = || by_value.iter().enumerate();
@@ -207,10 +207,6 @@ int32_t {name}({parameters}{more}) {{ return risec_invoke((void *[]){{{slots}}},
         let position = self.variables.iter().position(|known| known == name);
         format!("c->values[{}]", position.expect("a plan binds every name that it uses"))
     }
-}
-
-fn is_by_value(buffer: &Buffer) -> bool {
-    matches!(buffer.storage, Storage::Input { by_value: true, .. })
 }
 
 fn c_type(element: ScalarType) -> String {

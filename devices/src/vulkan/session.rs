@@ -54,7 +54,7 @@ impl<'a> Session<'a> {
         }
         let length = |(buffer, role): (&dpia::flat::Buffer, &Role)| match role {
             Role::Absent => Ok(0),
-            _ => Ok(evaluate(&(&buffer.length * buffer.element.bytes() as i64), &values)?.max(0) as usize),
+            _ => Ok(evaluate(&buffer.bytes(), &values)?.max(0) as usize),
         };
         let bytes = plan.buffers.iter().zip(&roles).map(length).collect::<Result<Vec<_>>>()?;
         let largest = bytes.iter().copied().max().unwrap_or(0);

@@ -42,7 +42,16 @@ pub struct Tile {
 }
 
 impl Matrix {
-    pub(crate) fn parts_mut(&mut self) -> (Option<&mut Tile>, &mut [Registers<Expr>]) {
+    /// The tile that it loads or stores, and the registers that it reads.
+    pub(super) fn parts(&self) -> (Option<&Tile>, &[Registers<Expr>]) {
+        match self {
+            Matrix::Load { from, .. } => (Some(from), &[]),
+            Matrix::MultiplyAdd { operands, .. } => (None, operands),
+            Matrix::Store { from, to } => (Some(to), std::slice::from_ref(from)),
+        }
+    }
+
+    pub(super) fn parts_mut(&mut self) -> (Option<&mut Tile>, &mut [Registers<Expr>]) {
         match self {
             Matrix::Load { from, .. } => (Some(from), &mut []),
             Matrix::MultiplyAdd { operands, .. } => (None, operands),

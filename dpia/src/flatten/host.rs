@@ -1,12 +1,10 @@
 //! What lies outside every GPU loop: control flow goes to the host, and the rest to kernels of one thread.
 
-use std::collections::BTreeSet;
-
 use rise::{FloatMode, Level, Nat, Op, Symbol, Var};
 
 use super::levels::{Team, Workgroup};
 use super::{Flattener, Scope, branch};
-use crate::flat::{Buffer, BufferId, Expr, Stmt, Storage, Use, visit_uses};
+use crate::flat::{Buffer, BufferId, Expr, Stmt, Storage, mentioned};
 use crate::gpu::{Body, Kernels, Limits, Mapped, nesting};
 use crate::launch::{Argument, Launch, Plan, Step};
 use crate::{Comm, Exp, Result};
@@ -103,7 +101,7 @@ impl Host<'_> {
     /// A value that reads memory is kept in a buffer of its own, since later kernels may overwrite what it read.
     fn let_in(&mut self, var: &Var, value: &Exp, body: &Comm, scope: &Scope) -> Result<Vec<Step>> {
         let (name, value, scope) = self.flattener.named(var, value, scope);
-        let (buffers, _) = mentioned(&mut [Stmt::Let { name: name.clone(), value: value.clone() }]);
+        let (buffers, _) = mentioned(&[Stmt::Let { name: name.clone(), value: value.clone() }]);
         let reads_memory = buffers.iter().any(|buffer| !self.is_by_value(*buffer));
         let (element, kept) = (value.ty(), reads_memory.then(|| self.cell(var.label(), &value)));
         let load = |buffer| Expr::Load { buffer, offset: 0.into(), element };
@@ -202,11 +200,11 @@ impl Host<'_> {
             body = branch(Expr::NotNegative(-&Nat::var(&group.thread)), body, Vec::new());
         }
         let number = (group.number.clone(), Expr::Index(first + Nat::var(&in_batch)));
-        let (mut buffers, mut names) = mentioned(&mut body);
+        let (mut buffers, mut names) = mentioned(&body);
         for (name, value) in self.values.iter().chain([&number]).rev() {
             if names.contains(name) {
                 body.insert(0, Stmt::Let { name: name.clone(), value: value.clone() });
-                let (more_buffers, more_names) = mentioned(&mut body[..1]);
+                let (more_buffers, more_names) = mentioned(&body[..1]);
                 buffers.extend(more_buffers);
                 names.extend(more_names);
             }
@@ -237,18 +235,6 @@ impl Host<'_> {
     }
 
     fn is_by_value(&self, buffer: BufferId) -> bool {
-        matches!(self.flattener.buffers[buffer].storage, Storage::Input { by_value: true, .. })
+        self.flattener.buffers[buffer].is_by_value()
     }
-}
-
-fn mentioned(statements: &mut [Stmt]) -> (BTreeSet<BufferId>, BTreeSet<Symbol>) {
-    let (mut buffers, mut names) = (BTreeSet::new(), BTreeSet::new());
-    visit_uses(statements, &mut |used| match used {
-        Use::Access(buffer, offset) => {
-            buffers.insert(buffer);
-            names.extend(offset.vars());
-        }
-        Use::Name(name) => drop(names.insert(name)),
-    });
-    (buffers, names)
 }

@@ -10,7 +10,7 @@ use rise::{AddressSpace, Leaf, Level, Nat, Symbol, Var};
 use super::levels::Workgroup;
 use super::memory::{Array, strides};
 use super::{Flattener, Scope, Variable};
-use crate::flat::{Buffer, BufferId, Stmt, Storage, move_accesses};
+use crate::flat::{Buffer, BufferId, Stmt, Storage, Use, move_accesses, visit_uses};
 use crate::{Comm, Error, Result};
 
 /// The most that one variable takes of a thread's own memory.
@@ -118,9 +118,9 @@ impl Workgroup {
         body: &mut [Stmt],
     ) -> bool {
         let mut offsets = BTreeSet::new();
-        move_accesses(body, buffer, |offset| {
-            offsets.insert(offset.clone());
-            offset.clone()
+        visit_uses(body, &mut |used| match used {
+            Use::Access(own, offset) if own == buffer => offsets.extend([offset.clone()]),
+            _ => {}
         });
         let (mut users, mut slots) = (HashMap::new(), HashMap::new());
         for offset in offsets {
@@ -220,5 +220,5 @@ impl Workgroup {
 }
 
 fn bytes(buffer: &Buffer) -> Option<i64> {
-    (&buffer.length * buffer.element.bytes() as i64).as_constant()
+    buffer.bytes().as_constant()
 }

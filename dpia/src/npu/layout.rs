@@ -44,7 +44,7 @@ pub(super) fn place(
 
 /// What a buffer of a core takes. One of over 2^62 bytes counts as that many.
 pub(super) fn bytes(buffer: &Buffer) -> i64 {
-    let bytes = (&buffer.length * buffer.element.bytes() as i64).div_ceil(&BLOCK_BYTES.into()) * BLOCK_BYTES;
+    let bytes = buffer.bytes().div_ceil(&BLOCK_BYTES.into()) * BLOCK_BYTES;
     bytes.as_constant().unwrap_or(i64::MAX).min(1 << 62)
 }
 

@@ -1,12 +1,11 @@
 //! Comparisons and clamps that are linear in the lane, and so are decided by the first or the last lane.
 
-use dpia::flat::Stmt;
+use dpia::flat::{Stmt, Use, visit_uses};
 use rise::ScalarType::I32;
 use rise::{Atom, Nat, NatOp, Summand};
 
 use crate::builder::{Compare, Value};
 use crate::scope::Scope;
-use crate::visit::{self, Use};
 
 /// Slopes up to this, times any lane, fit in 32 bits with room to spare.
 const MAX_REACH: i64 = 1 << 30;
@@ -39,7 +38,7 @@ impl Scope<'_, '_> {
     pub(super) fn interior_tests(&self, body: &[Stmt]) -> Vec<Nat> {
         let is_bound = |value: &Nat| value.vars().iter().all(|name| self.variables.contains_key(name));
         let mut lines = Vec::new();
-        visit::uses(body, &mut |used| match used {
+        visit_uses(body, &mut |used| match used {
             Use::Test(value) if is_bound(value) => lines.extend(self.line(value)),
             Use::Access(_, offset) => {
                 // Only the clamps need to be bound: the rest may follow a loop inside this one.
@@ -60,7 +59,7 @@ impl Scope<'_, '_> {
     /// of each, so a loop over the lanes is as fast and far shorter.
     pub(super) fn masks_poorly(&self, body: &[Stmt]) -> bool {
         let (index, mut is_poor) = (&self.lanes().index, false);
-        visit::uses(body, &mut |used| {
+        visit_uses(body, &mut |used| {
             if let Use::Access(buffer, offset) = used {
                 let moving = offset
                     .summands()
@@ -76,7 +75,7 @@ impl Scope<'_, '_> {
                     .any(|part| is_narrow || (is_clamped(part) && part.coefficient.abs() > 1));
             }
         });
-        is_poor && !visit::has_loop(body)
+        is_poor && !has_loop(body)
     }
 
     /// The least value over the lanes of each line, less those that are already known not to be negative.
@@ -151,4 +150,13 @@ impl Scope<'_, '_> {
 /// Whether `weaker` is plainly at least zero if `stronger` is.
 fn implies(stronger: &Nat, weaker: &Nat) -> bool {
     (weaker - stronger).as_constant() >= Some(0)
+}
+
+fn has_loop(statements: &[Stmt]) -> bool {
+    statements.iter().any(|statement| match statement {
+        Stmt::For { .. } | Stmt::While { .. } => true,
+        Stmt::If { then, otherwise, .. } => has_loop(then) || has_loop(otherwise),
+        Stmt::Local { body, .. } => has_loop(body),
+        _ => false,
+    })
 }

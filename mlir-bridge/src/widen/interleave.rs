@@ -1,11 +1,10 @@
 //! Stores to neighbouring elements, whose lanes lie apart. Transposed in registers, they become whole vectors.
 
-use dpia::flat::{BufferId, Stmt};
+use dpia::flat::{BufferId, Stmt, Use, visit_uses};
 use rise::Nat;
 
 use crate::builder::Value;
 use crate::scope::Scope;
-use crate::visit::{self, Use};
 
 impl Scope<'_, '_> {
     /// Emits the stores to `p`, `p + 1` and so on that `statements` start with, and returns how many they were.
@@ -85,7 +84,7 @@ impl Scope<'_, '_> {
 /// Whether a store's value needs the buffer, and so perhaps an earlier store.
 fn reads(store: &Stmt, buffer: BufferId) -> bool {
     let mut accesses = 0;
-    visit::uses(std::slice::from_ref(store), &mut |used| {
+    visit_uses(std::slice::from_ref(store), &mut |used| {
         accesses += usize::from(matches!(used, Use::Access(own, _) if own == buffer))
     });
     accesses > 1
