@@ -5,6 +5,7 @@
 
 mod binding;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -83,7 +84,8 @@ impl Kernel {
 
         // Two crates of one program may have kernels of one name, and never have one `OUT_DIR`.
         let name = binding::identifier(&program.name);
-        let symbol = format!("risec_{name}_{}", crate::tune::Setup::hash(&folder.to_string_lossy()));
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(folder);
+        let symbol = format!("risec_{name}_{hash:016x}");
         let (object, is_parallel) = compilation.object(&symbol)?;
         archive(folder, &symbol, &object)?;
         write(&folder.join(format!("{name}.rs")), binding::source(&source, &name, &symbol).as_bytes())?;

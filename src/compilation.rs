@@ -8,20 +8,8 @@ use rise::{FloatMode, Program, Sizes};
 use strategies::{Scheduled, Settings, Strategy};
 
 use crate::executable::Code;
-use crate::{Executable, Result, c};
+use crate::{Executable, Result, c, machine};
 pub use accelerated::device_name;
-
-/// The stack that a thread needs to compile the deepest programs, since every stage recurses on terms.
-pub const STACK_BYTES: usize = 512 << 20;
-
-/// Runs `work` on a thread with a stack of [`STACK_BYTES`], and passes on its panic.
-pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        let thread = thread.map_err(|cause| format!("cannot reserve the compiler's stack: {cause}"))?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
-}
 
 /// The name of a kernel that is loaded into this process.
 const SYMBOL: &str = "rise_kernel";
@@ -154,7 +142,7 @@ impl Compilation {
     }
 
     /// The kernel as a module for another compiler's pipeline.
-    pub fn standalone<'c>(
+    pub(crate) fn standalone<'c>(
         &self,
         context: &'c melior::Context,
         symbol: &str,
@@ -194,11 +182,7 @@ impl Compilation {
     }
 
     fn features(&self) -> mlir_bridge::Features {
-        mlir_bridge::Features {
-            avx512: self.options.target.has_feature("avx512f"),
-            dots: crate::machine::dots(&self.options.target),
-            gpu: self.options.target.accelerator().is_some(),
-        }
+        machine::features(&self.options.target)
     }
 
     fn optimise(&self, kernel: &flat::Kernel, symbol: &str) -> Result<Compiled> {
@@ -213,7 +197,7 @@ impl Compilation {
 impl Options {
     /// What a strategy is told.
     pub fn settings(&self) -> Settings {
-        let machine = crate::machine::describe(&self.target);
+        let machine = machine::describe(&self.target);
         Settings { sizes: self.sizes.clone(), floats: self.floats, machine, trace: self.trace }
     }
 }

@@ -3,6 +3,8 @@
 //! The module may use the `func`, `affine`, `scf`, `cf`, `omp`, `vector`, `memref`, `arith`, `math`, `ub` and
 //! `llvm` dialects. Its public functions are exported with the C ABI, and all else is internal. A memref
 //! parameter must have a static shape, and is passed as a bare pointer. `scf.parallel` runs on OpenMP threads.
+//!
+//! A module of the `gpu` dialect goes through [`gpu`] instead, and the C that drives it through [`HostCode`].
 
 mod bfloat;
 mod compiled;

@@ -2,7 +2,11 @@
 //!
 //! [`translate`] turns a program in loop form into a [`Procedure`] by acceptor and continuation
 //! translation. It takes no optimisation decision beyond where values are stored.
-//! [`Procedure::flatten`] then resolves views to offsets, for a back end.
+//! There are then three ways to a back end:
+//!
+//! - [`Procedure::flatten`] resolves views to offsets, and gives a [`flat`] kernel for a CPU.
+//! - [`Procedure::on_gpu`] places barriers, and [`gpu::Mapped::flatten`] gives flat kernels and a [`launch`] plan.
+//! - [`Procedure::on_npu`] gives instructions on tiles.
 
 mod check;
 mod copies;

@@ -237,7 +237,7 @@ impl Comm {
     }
 
     /// The inverse of [`Self::guarded`].
-    pub fn without_guards(self) -> (Vec<Nat>, Comm) {
+    pub(crate) fn without_guards(self) -> (Vec<Nat>, Comm) {
         match self {
             Comm::If { condition: Exp::Guard(guard), then, otherwise } if otherwise.is_skip() => {
                 (guard, *then)
@@ -246,7 +246,7 @@ impl Comm {
         }
     }
 
-    pub fn is_skip(&self) -> bool {
+    pub(crate) fn is_skip(&self) -> bool {
         matches!(self, Comm::Seq(parts) if parts.iter().all(Comm::is_skip))
     }
 

@@ -2,6 +2,8 @@
 //!
 //! The module has one public function with the C ABI. It checks its arguments, allocates, and calls a
 //! private function that computes; the body of each parallel loop is a further private function.
+//!
+//! [`emit_gpu`] makes the kernels of a launch plan from the same statements. [`emit_hivm`] writes an NPU's as text.
 
 mod affine;
 mod builder;

@@ -2,12 +2,12 @@
 
 use codegen::{Accelerator, Target};
 use devices::{cuda, npu, vulkan};
-use dpia::gpu::{Kernels, Limits, Mapped};
+use dpia::gpu::{Kernels, Mapped};
 use melior::Context;
 
 use super::{Compilation, Emit};
 use crate::executable::Code;
-use crate::{Error, Executable, GpuProgram, Result};
+use crate::{Error, Executable, GpuProgram, Result, machine};
 
 /// The device that `target` would run on: none for a CPU, and an error if this machine has no such device.
 pub fn device_name(target: &Target) -> Result<Option<String>> {
@@ -72,15 +72,14 @@ impl Compilation {
     }
 
     pub(super) fn is_for_gpu(&self) -> bool {
-        crate::machine::describe(&self.options.target).gpu.is_some()
+        machine::gpu_limits(&self.options.target).is_some()
     }
 
     /// The imperative form, with its address spaces settled and its barriers placed.
     pub fn on_gpu(&self) -> Result<Mapped> {
         let target = &self.options.target;
-        let gpu = crate::machine::describe(target).gpu.ok_or_else(|| format!("{target} is not a GPU"))?;
-        let has_warp_barriers = target.accelerator() == Some(Accelerator::Cuda);
-        Ok(self.procedure()?.on_gpu(Limits { local_bytes: gpu.local_bytes as i64, has_warp_barriers })?)
+        let limits = machine::gpu_limits(target).ok_or_else(|| format!("{target} is not a GPU"))?;
+        Ok(self.procedure()?.on_gpu(limits)?)
     }
 }
 
