@@ -73,10 +73,7 @@ impl Counter<'_> {
 
     fn operation(&self, op: Op, operand: &Type) -> Option<f64> {
         use Op::*;
-        let counts = matches!(
-            op,
-            Add | Sub | Mul | Div | Rem | Min | Max | Sqrt | Exp | Log | Pow | Tanh | Erf | Sin | Cos
-        );
+        let counts = op.is_transcendental() || matches!(op, Add | Sub | Mul | Div | Rem | Min | Max | Sqrt);
         let floats = operand.leaves().into_iter().filter(|leaf| counts && leaf.element.is_float());
         floats.map(|leaf| self.value(&leaf.length())).sum()
     }

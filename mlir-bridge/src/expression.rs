@@ -81,7 +81,7 @@ impl Scope<'_, '_> {
                         && self.locals.contains_key(buffer)
                         && self.facts.proves_in_range(offset, &self.unit.kernel.buffers[*buffer].length))
             }
-            Expr::Op(Div | Rem | Sqrt | Exp | Log | Pow | Tanh | Erf | Sin | Cos, _) => false,
+            Expr::Op(op, _) if op.is_transcendental() || matches!(op, Div | Rem | Sqrt) => false,
             Expr::Op(_, operands) => operands.iter().all(is_cheap),
             Expr::If(parts) => parts.iter().all(is_cheap),
         }

@@ -95,6 +95,11 @@ impl Op {
         matches!(self, Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge)
     }
 
+    /// Whether native code only approximates it, even with strict floats.
+    pub fn is_transcendental(self) -> bool {
+        matches!(self, Op::Exp | Op::Log | Op::Pow | Op::Tanh | Op::Erf | Op::Sin | Op::Cos)
+    }
+
     /// The result for operands of type `operand`, or `None` if the operation does not take them.
     pub fn result_type(self, operand: ScalarType) -> Option<ScalarType> {
         use Op::*;

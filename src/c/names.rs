@@ -45,9 +45,9 @@ pub fn check_symbol(symbol: &str) -> Result<(), String> {
 
 /// Refuses a symbol of libc or libm for a program that may call into libm, and so might call itself.
 pub fn check_not_called(program: &Program, symbol: &str) -> Result<(), String> {
-    use Op::{Cos, Erf, Exp, Floor, Log, Pow, Rem, Round, Sin, Tanh};
-    let calls = |prim: &Prim| {
-        matches!(prim, Prim::Op(Rem | Floor | Round | Exp | Log | Pow | Tanh | Erf | Sin | Cos))
+    let calls = |prim: &Prim| match prim {
+        Prim::Op(op) => op.is_transcendental() || matches!(op, Op::Rem | Op::Floor | Op::Round),
+        _ => false,
     };
     if program.body.contains(&calls) && codegen::is_libc_symbol(symbol) {
         return Err(format!("the symbol `{symbol}` belongs to the C library, which this program may call"));

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rise::{FloatMode, Op, Prim, Program, Sizes, Tensor, Tolerance};
+use rise::{FloatMode, Prim, Program, Sizes, Tensor, Tolerance};
 use risec::data::{self, literal};
 use risec::{Accelerator, Argument, Emit, Executable, Result, Signature, Slot};
 
@@ -121,8 +121,7 @@ fn verify(program: &Program, expected: &[Tensor], found: &[Tensor], floats: Floa
 
 /// How far the outputs of two right implementations may differ.
 pub fn tolerance(program: &Program, floats: FloatMode) -> Tolerance {
-    use Op::{Cos, Erf, Exp, Log, Pow, Sin, Tanh};
-    let is_approximate = |prim: &Prim| matches!(prim, Prim::Op(Exp | Log | Pow | Tanh | Erf | Sin | Cos));
+    let is_approximate = |prim: &Prim| matches!(prim, Prim::Op(op) if op.is_transcendental());
     match floats {
         FloatMode::Relaxed => Tolerance::Relative(1e-4),
         FloatMode::Strict if program.body.contains(&is_approximate) => Tolerance::Relative(1e-5),
