@@ -58,11 +58,10 @@ impl Loaded for Simulator {
         let (mut memories, mut values, mut results) = (Memories::new(CORES), Vec::new(), Vec::new());
         for (buffer, &pointer) in self.arguments.iter().zip(pointers) {
             let length = evaluate(&buffer.bytes()).ok_or(Error::BadArguments)? as usize;
-            // SAFETY: the caller vouches for this many bytes.
-            let bytes = if length == 0 {
-                &[]
-            } else {
-                unsafe { slice::from_raw_parts(pointer.cast::<u8>(), length) }
+            let bytes = match length {
+                0 => &[],
+                // SAFETY: the caller vouches for this many bytes.
+                _ => unsafe { slice::from_raw_parts(pointer.cast::<u8>(), length) },
             };
             let view = memories.global(buffer.element, bytes.to_vec());
             results.extend(

@@ -59,7 +59,7 @@ impl Module {
 }
 
 /// The lines up to a closing brace, and whether another block follows that.
-fn block<'t>(code: &mut dyn Iterator<Item = (usize, &'t str)>) -> (Vec<Line>, bool) {
+fn block(code: &mut dyn Iterator<Item = (usize, &str)>) -> (Vec<Line>, bool) {
     let mut lines = Vec::new();
     while let Some((number, text)) = code.next() {
         if text.starts_with('}') {

@@ -258,9 +258,10 @@ impl<'a> Session<'a> {
     }
 
     fn copy(&mut self, from: vk::Buffer, to: vk::Buffer, region: vk::BufferCopy) -> Result<()> {
-        // SAFETY: each caller keeps the region within both buffers.
-        self.commands
-            .record(|api, commands| unsafe { api.cmd_copy_buffer(commands, from, to, &[region]) })?;
+        self.commands.record(|api, commands| {
+            // SAFETY: each caller keeps the region within both buffers.
+            unsafe { api.cmd_copy_buffer(commands, from, to, &[region]) }
+        })?;
         self.commands.finish()
     }
 
