@@ -11,6 +11,9 @@ use super::{Exported, Exporter, Value};
 use crate::entry::sources_of_sizes;
 use crate::text::{list, quoted};
 
+/// Writes what runs in place of the kernel, and gives its results.
+type FallBack<'f> = &'f dyn Fn(&mut Exporter) -> Vec<String>;
+
 /// What is needed to write the call.
 pub(super) struct Call<'a> {
     /// Imported from the function, with one parameter for each argument.
@@ -135,7 +138,7 @@ impl Call<'_> {
         &self,
         e: &mut Exporter,
         arguments: &[Operand],
-        fall_back: Option<&dyn Fn(&mut Exporter) -> Vec<String>>,
+        fall_back: Option<FallBack>,
         kernel: &mut String,
     ) -> Exported<Vec<String>> {
         let (mut inputs, mut unread, mut written) = (Vec::new(), Vec::new(), Vec::new());

@@ -9,6 +9,9 @@ use super::ir::{self, Op, Operation};
 use super::value::{Value, View};
 use super::views::segments;
 
+/// From an operand's number and the loops' counters to the place of its element.
+type Indices<'f, 'm> = &'f dyn Fn(&mut Importer<'m>, usize, &[Value]) -> Vec<Value>;
+
 impl<'m> Importer<'m> {
     pub fn linalg(&mut self, op: Op<'m>, kind: &str, operands: &[Value]) -> Result<Vec<Value>> {
         match (kind, operands) {
@@ -55,7 +58,7 @@ impl<'m> Importer<'m> {
         operands: &[Value],
         inputs: usize,
         is_reduction: &[bool],
-        indices: &dyn Fn(&mut Self, usize, &[Value]) -> Vec<Value>,
+        indices: Indices<'_, 'm>,
     ) -> Result<Vec<Value>> {
         // A loop is as long as each dimension that it indexes alone.
         let symbols: Vec<Nat> = is_reduction.iter().map(|_| Nat::var(&Symbol::fresh("counter"))).collect();
