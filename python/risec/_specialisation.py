@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import warnings
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -91,7 +92,10 @@ class Specialisation:
 
     @cached_property
     def _compilation(self) -> _native.Compilation:
-        return self._job.compile()
+        compilation = self._job.compile()
+        for warning in compilation.warnings:
+            warnings.warn(warning, RuntimeWarning, stacklevel=1)
+        return compilation
 
     @cached_property
     def _code(self) -> _native.Code:

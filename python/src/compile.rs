@@ -143,6 +143,11 @@ impl Compilation {
         compiling(py, || Ok(String::from_utf8_lossy(&self.0.emit(kind, &symbol)?).into()))
     }
 
+    #[getter]
+    fn warnings(&self) -> Vec<String> {
+        self.0.warnings().to_vec()
+    }
+
     fn term(&self, py: Python) -> PyResult<Vec<term::Row>> {
         compiling(py, || Ok(term::rows(self.0.program())))
     }

@@ -201,3 +201,10 @@ def test_a_gpu_target_takes_the_same_arguments() -> None:
     total = X.copy()
     assert_same(step(total, X, 2.0), X * X)
     assert_same(total, 3 * X)
+
+
+def test_it_warns_where_auto_gives_up():
+    folds = "".join(f" + reduce(fun(p, q => p * {k}.5 + q), 0.0, row)" for k in range(33))
+    kernel = risec.parse(f"def f{{m, n}}(a: Array[m, n, f32]) = a |> map(fun(row => 1.0{folds}))")
+    with pytest.warns(RuntimeWarning, match="leaves loop `row`"):
+        assert "parallel" not in kernel.loops

@@ -23,8 +23,9 @@ use crate::{Machine, Settings};
 pub(crate) use script::Script;
 use search::{Ban, Search, Surroundings};
 
-/// How many of its choices a nest may have refused before it is left as it is.
-const MAX_REFUSALS: usize = 8;
+/// How many of its choices a nest may have refused before it is left as it is: these, and one for each of its loops.
+const SPARE_REFUSALS: usize = 7;
+const MAX_REFUSALS: usize = 32;
 
 /// Departures from what the model thinks best, which give `tune` something to try.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -123,7 +124,7 @@ impl Scheduler<'_, '_> {
     /// The model cannot tell whether a rule will apply. A choice that is refused is ruled out, and it plans again.
     fn schedule_nest(&mut self, profile: &Profile, node: &Node, around: &Surroundings) -> Vec<String> {
         let (start, mut bans) = (self.script.checkpoint(), Vec::<Ban>::new());
-        while bans.len() < MAX_REFUSALS {
+        while bans.len() < MAX_REFUSALS.min(SPARE_REFUSALS + node.sites().len()) {
             let plan = Search::new(profile, self.machine, &bans).plan(node, around, self.taste.rank);
             match directives::apply(self.script, profile, &plan, around) {
                 Ok(copies) => return copies,

@@ -188,8 +188,13 @@ fn an_extension_may_be_in_capitals() {
 
 #[test]
 fn auto_says_where_it_gives_up() {
-    let folds: String = (0..10).map(|k| format!(" + reduce(fun(p, q => p * {k}.5 + q), 0.0, row)")).collect();
-    let sandbox =
-        Sandbox::with(&format!("def f{{m, n}}(a: Array[m, n, f32]) = a |> map(fun(row => 1.0{folds}))"));
-    sandbox.risec("build p.rise -o f.loops").exits(0, "warning: `auto` leaves loop `row` as it is written");
+    let with_folds = |count: usize| {
+        let fold = |k| format!(" + reduce(fun(p, q => p * {k}.5 + q), 0.0, row)");
+        let folds: String = (0..count).map(fold).collect();
+        Sandbox::with(&format!("def f{{m, n}}(a: Array[m, n, f32]) = a |> map(fun(row => 1.0{folds}))"))
+    };
+    assert!(with_folds(10).risec("build p.rise --emit loops").succeeds().contains("parallel"));
+    with_folds(33)
+        .risec("build p.rise -o f.loops")
+        .exits(0, "warning: `auto` leaves loop `row` as it is written");
 }
