@@ -19,7 +19,7 @@ use std::rc::Rc;
 
 use melior::Context;
 use melior::ir::Module;
-use melior::ir::operation::OperationLike;
+use melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use mlir_exchange::Source;
 use rise::{Diagnostic, StrategyDef, StrategyExpr, StrategyForm};
 use strategies::elevate::Stop;
@@ -51,6 +51,23 @@ pub type Optimiser<'a> =
 pub struct Report {
     pub is_optimised: bool,
     pub text: String,
+}
+
+/// What a strategy made of a module.
+pub struct Rewritten<'c> {
+    module: Module<'c>,
+    /// What was said about functions that went through RISE.
+    pub reports: Vec<Report>,
+    /// Freeing these takes a while, which a process that is about to end can save by forgetting all of this.
+    _versions: [Place<'c>; 2],
+}
+
+impl Rewritten<'_> {
+    pub fn text(&self, flags: OperationPrintingFlags) -> Result<String, melior::Error> {
+        // SAFETY: the flags are live, and the module was verified when it was written.
+        unsafe { mlir_sys::mlirOpPrintingFlagsAssumeVerified(flags.to_raw()) };
+        self.module.as_operation().to_string_with_flags(flags)
+    }
 }
 
 /// Is shown each step's name, and the module after it, which need not be valid.
@@ -154,14 +171,14 @@ impl<'c> Rewriter<'c> {
         resolver.resolve(&expr).map(Strategy)
     }
 
-    /// The rewritten module, verified, and what was said about functions that went through RISE.
+    /// The result is verified.
     pub fn apply(
         &self,
         strategy: &Strategy<'c>,
         source: &Source,
         optimiser: Optimiser,
         observer: Option<Observer>,
-    ) -> Result<(Module<'c>, Vec<Report>), Diagnostic> {
+    ) -> Result<Rewritten<'c>, Diagnostic> {
         let start = Place::root(Ir::read(source.parse(self.context)?));
         let stock = Stock { context: self.context, source, effects: &self.effects };
         let run = |is_traced: bool| {
@@ -176,13 +193,14 @@ impl<'c> Rewriter<'c> {
                 ir.write(self.context).iter().for_each(|module| observer(step, module));
             }
         }
-        let module = stock.write(&end?.ir).map_err(|error| {
+        let end = end?;
+        let module = stock.write(&end.ir).map_err(|error| {
             let trace = run(true).1.trace.unwrap_or_default();
             match trace.get(trace.partition_point(|(_, ir)| stock.write(ir).is_ok())) {
                 Some((step, _)) => error.note(format!("the module is invalid after `{step}`")),
                 None => error,
             }
         })?;
-        Ok((module, runner.reports))
+        Ok(Rewritten { module, reports: runner.reports, _versions: [start, end] })
     }
 }

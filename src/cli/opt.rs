@@ -1,6 +1,7 @@
 //! `risec opt`, a filter from MLIR to MLIR.
 
 use std::io::{self, Read};
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use melior::Context;
@@ -69,7 +70,8 @@ impl Opt {
             floats,
             ..Options::default()
         };
-        let context = mlir_bridge::context();
+        // The process ends after this, so nothing large is worth freeing.
+        let context = ManuallyDrop::new(mlir_bridge::context());
         let mut rewriter = Rewriter::new(&context)?;
         for path in &self.irdl_file {
             rewriter.add_dialects(&Source::load(path)?)?;
@@ -78,15 +80,22 @@ impl Opt {
         let strategy = rewriter.strategy(self.strategy.as_deref())?;
 
         let mut dump = |step: &str, module: &Module| {
-            let text = self.text(module).unwrap_or_else(|error| error.to_string());
+            let text = module
+                .as_operation()
+                .to_string_with_flags(self.flags())
+                .unwrap_or_else(|error| error.to_string());
             say(format_args!("// -----// IR Dump After {step} //----- //\n{text}"));
         };
         let mut rewrite = |source: &Source| {
             let observer = self.print_ir_after_all.then_some(&mut dump as Observer);
-            let (module, reports) =
-                rewriter.apply(&strategy, source, &through_rise(source, &options), observer)?;
-            reports.iter().for_each(|report| say(&report.text));
-            self.text(&module)
+            let new = ManuallyDrop::new(rewriter.apply(
+                &strategy,
+                source,
+                &through_rise(source, &options),
+                observer,
+            )?);
+            new.reports.iter().for_each(|report| say(&report.text));
+            Result::Ok(new.text(self.flags()).map_err(|cause| format!("cannot print the module: {cause}"))?)
         };
         let source = self.source()?;
         let Some(text) = source.text().filter(|_| self.split_input_file) else {
@@ -114,13 +123,9 @@ impl Opt {
         Ok(Source::new("<stdin>", bytes))
     }
 
-    fn text(&self, module: &Module) -> Result<String> {
+    fn flags(&self) -> OperationPrintingFlags {
         let flags = OperationPrintingFlags::new().enable_debug_info(self.print_debuginfo, false);
-        let flags = if self.print_op_generic { flags.print_generic_operation_form() } else { flags };
-        Ok(module
-            .as_operation()
-            .to_string_with_flags(flags)
-            .map_err(|cause| format!("cannot print the module: {cause}"))?)
+        if self.print_op_generic { flags.print_generic_operation_form() } else { flags }
     }
 }
 

@@ -1,20 +1,20 @@
 //! From MLIR's own operations to the view.
 
-use std::collections::HashMap;
 use std::ffi::c_void;
 use std::iter::successors;
 use std::rc::Rc;
 
 use melior::ir::operation::OperationLike;
 use melior::ir::{BlockLike, BlockRef, Module, OperationRef, RegionLike, RegionRef, ValueLike};
+use rustc_hash::FxHashMap;
 
 use super::{BlockId, Change, Header, Ir, OpId, Point, Value};
 
 /// Reads parts of one module, which the view then keeps alive and unchanged.
 pub struct Reader<'c> {
     module: Rc<Module<'c>>,
-    values: HashMap<*const c_void, Value>,
-    blocks: HashMap<*mut c_void, BlockId>,
+    values: FxHashMap<*const c_void, Value>,
+    blocks: FxHashMap<*mut c_void, BlockId>,
     /// Operands are set last, because a use may come before its definition.
     unfinished: Vec<(OpId, OperationRef<'c, 'c>)>,
 }
@@ -32,8 +32,8 @@ impl<'c> Reader<'c> {
     pub fn new(module: Module<'c>) -> Self {
         Self {
             module: Rc::new(module),
-            values: HashMap::new(),
-            blocks: HashMap::new(),
+            values: FxHashMap::default(),
+            blocks: FxHashMap::default(),
             unfinished: Vec::new(),
         }
     }

@@ -1,10 +1,9 @@
 //! From the view to MLIR's own operations.
 
-use std::collections::HashMap;
-
 use melior::ir::operation::{OperationBuilder, OperationLike, OperationMutLike, OperationRefMut};
 use melior::ir::{self as mlir, BlockLike, BlockRef, Module, Operation, OperationRef, RegionLike, ValueLike};
 use melior::{Context, IrRewriter};
+use rustc_hash::FxHashMap;
 
 use super::{BlockId, Ir, OpId, Value};
 
@@ -32,8 +31,8 @@ struct Writer<'a, 'c> {
     ir: &'a Ir<'c>,
     rewriter: IrRewriter<'c>,
     detail: Detail,
-    values: HashMap<Value, mlir::Value<'c, 'c>>,
-    blocks: HashMap<BlockId, BlockRef<'c, 'c>>,
+    values: FxHashMap<Value, mlir::Value<'c, 'c>>,
+    blocks: FxHashMap<BlockId, BlockRef<'c, 'c>>,
     /// Operands are set last, because a use may come before its definition.
     unfinished: Vec<(OpId, OperationRefMut<'c, 'c>)>,
 }
@@ -85,7 +84,14 @@ impl<'c> Ir<'c> {
 impl<'a, 'c> Writer<'a, 'c> {
     fn new(ir: &'a Ir<'c>, context: &'c Context, detail: Detail) -> Self {
         let rewriter = IrRewriter::new(context);
-        Self { ir, rewriter, detail, values: HashMap::new(), blocks: HashMap::new(), unfinished: Vec::new() }
+        Self {
+            ir,
+            rewriter,
+            detail,
+            values: FxHashMap::default(),
+            blocks: FxHashMap::default(),
+            unfinished: Vec::new(),
+        }
     }
 
     fn op(&mut self, id: OpId) -> Operation<'c> {

@@ -3,8 +3,7 @@
 //! Each iteration first lets MLIR fold, and then works off a stack of operations in MLIR's order: a rewrite
 //! pushes what it created or touched, with the operations around those.
 
-use std::collections::HashSet;
-
+use rustc_hash::FxHashSet;
 use strategies::elevate::{Stop, attempt};
 
 use super::{Budget, Outcome, Runner, endless, wrong};
@@ -70,7 +69,7 @@ impl<'a, 'c> Runner<'a, 'c> {
             ir.post_order(scope)
         };
         stack.pop();
-        let (mut waiting, mut rewrites): (HashSet<OpId>, _) = (stack.iter().copied().collect(), 0);
+        let (mut waiting, mut rewrites): (FxHashSet<OpId>, _) = (stack.iter().copied().collect(), 0);
         while greedy.rewrites != Some(rewrites)
             && let Some(op) = stack.pop()
         {
