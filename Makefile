@@ -36,6 +36,7 @@ test: setup tools check-python test-python check-polybench
 	@scripts/setup.sh venv $(XDSL_VENV) scripts/xdsl-requirements.txt
 	cargo fmt --all --check
 	cargo clippy $(EVERYTHING) --all-targets -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc $(EVERYTHING) --no-deps
 	cargo test $(EVERYTHING)
 
 # Gives damaged programs, strategies, literals, data files and tuning logs to the code that reads them.

@@ -1,7 +1,7 @@
 //! Loops that store to arrays, as other languages write them, and the rules that make maps and reductions of them.
 //!
-//! A fold of `update`s is such a loop. [`read`] spells it as statements, on which a dependence is easy to state,
-//! [`raise`] rewrites those, and [`write`] gives a term again. An importer starts from statements.
+//! A fold of `update`s is such a loop. `read` spells it as statements, on which a dependence is easy to state,
+//! `raise` rewrites those, and `write` gives a term again. An importer starts from statements.
 
 mod ahead;
 mod dependence;

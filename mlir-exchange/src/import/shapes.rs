@@ -26,7 +26,8 @@ impl Importer<'_> {
                     }
                 },
                 Stmt::Store { target, position, value } if target.symbol == *cell => {
-                    if constants(position).filter(|at| at.len() == wanted.len())? == wanted {
+                    let place = constants(position).filter(|at| at.len() == wanted.len())?;
+                    if place == wanted {
                         return as_index(value);
                     }
                 }
