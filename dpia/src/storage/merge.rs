@@ -125,10 +125,14 @@ impl Candidate {
 
 /// Makes a place that is within `from` the same part of `to`.
 fn rebase(place: &mut Place, from: &Place, to: &Place) {
-    if place.root.symbol == from.root.symbol
-        && let Some(rest) = place.views.strip_prefix(from.views.as_slice())
-    {
-        *place = Place { root: to.root.clone(), views: [&to.views, rest].concat() };
+    if place.root.symbol != from.root.symbol {
+        return;
+    }
+    // A streamed pair has its hint before the fields, and is the same memory all the same.
+    let (hints, views): (Vec<View>, Vec<View>) =
+        place.views.iter().cloned().partition(|view| *view == View::Streaming);
+    if let Some(rest) = views.strip_prefix(from.views.as_slice()) {
+        *place = Place { root: to.root.clone(), views: [&to.views[..], &hints, rest].concat() };
     }
 }
 
