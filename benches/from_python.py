@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ import risec
 
 sys.path.insert(0, str(Path(__file__).parent / "race"))
 import cases
-from model import EXAMPLES, Case, aligned
+from model import EXAMPLES, Array, Case, aligned
 
 KERNELS = ["matmul", "gemv", "blur", "harris", "conv", "softmax", "attention", "heat"]
 ROUNDS = 8
@@ -59,16 +59,21 @@ def race(name: str) -> None:
         calls.append(functools.partial(risec.compile(three_loops), *inputs, out))
     else:
         calls.append(functools.partial(risec.compile(as_function(case)), *inputs, out=out))
+    theirs, ours = duel(calls, out)
+    print(
+        f"{name:10} RISE {theirs * 1e3:8.3f} ms   Python {ours * 1e3:8.3f} ms   {ours / theirs:.2f}x the time",
+        flush=True,
+    )
+
+
+def duel(calls: Sequence[Callable[[], object]], out: Array) -> Array:
+    """The best seconds of two calls, which must write the same to `out`."""
     calls[0]()
     expected = out.copy()
     out.fill(np.nan)
     calls[1]()
     np.testing.assert_allclose(out, expected, atol=1e-4 * np.abs(expected).max())
-    theirs, ours = np.min([[best(call) for call in calls] for _ in range(ROUNDS)], axis=0)
-    print(
-        f"{name:10} RISE {theirs * 1e3:8.3f} ms   Python {ours * 1e3:8.3f} ms   {ours / theirs:.2f}x the time",
-        flush=True,
-    )
+    return np.min([[best(call) for call in calls] for _ in range(ROUNDS)], axis=0)
 
 
 def best(call: Callable[[], object]) -> float:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from from_python import ROUNDS, best
+from from_python import duel
 from triton import cdiv
 
 import risec
@@ -56,13 +56,7 @@ def product(m: int = 1000, n: int = 1000, k: int = 1000) -> Pair:
 
 
 def race(name: str, pair: Pair) -> None:
-    *calls, out = pair
-    calls[0]()
-    expected = out.copy()
-    out.fill(np.nan)
-    calls[1]()
-    np.testing.assert_allclose(out, expected, atol=1e-4 * np.abs(expected).max())
-    rise, triton = np.min([[best(call) for call in calls] for _ in range(ROUNDS)], axis=0)
+    rise, triton = duel(pair[:2], pair[2])
     print(
         f"{name:10} RISE {rise * 1e3:7.3f} ms   Triton {triton * 1e3:7.3f} ms   {rise / triton:.2f}x the speed"
     )
