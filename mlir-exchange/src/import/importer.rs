@@ -1,6 +1,6 @@
 //! The state of an import, and the way from an operation to the code that knows it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use melior::ir::operation::OperationLike;
 use melior::ir::{BlockLike, TypeLike, ValueLike};
@@ -10,6 +10,7 @@ use rise::{Diagnostic, Facts, Loop, Nat, Nest, Prim, Scalar, ScalarType, Term, T
 use super::ir::{self, Block, Op, Operation, Shape, Ssa};
 use super::sizes::{Range, Requirements};
 use super::value::{Value, View};
+use super::views::product;
 use super::{Functions, Result};
 
 /// Calls are inlined, so a few functions can stand for very many operations.
@@ -32,6 +33,8 @@ pub(super) struct Importer<'m> {
     pub launch: super::triton::Launch<'m>,
     /// Those of the innermost `linalg` operation.
     pub counters: Vec<Value>,
+    /// Those of the arrays so far, each of which fits in an index.
+    pub element_counts: HashSet<Nat>,
     values: HashMap<usize, Value>,
     calls: Vec<String>,
     operations: usize,
@@ -62,6 +65,7 @@ impl<'m> Importer<'m> {
             formulas: Default::default(),
             launch: Default::default(),
             counters: Vec::new(),
+            element_counts: HashSet::new(),
             values: HashMap::new(),
             calls: Vec::new(),
             operations: 0,
@@ -185,12 +189,14 @@ impl<'m> Importer<'m> {
     /// A new variable. If it survives as a stage, it is called `name`.
     pub fn declare(&mut self, name: &str, value: Term) -> Var {
         let var = cell(name, value.ty().clone());
+        self.element_counts.insert(product(&var.ty.shape()));
         self.block.push(Stmt::Declare(var.clone(), value));
         var
     }
 
     pub fn argument_cell(&mut self, name: &str, value: Term) -> Var {
         let var = cell(name, value.ty().clone());
+        self.element_counts.insert(product(&var.ty.shape()));
         self.prologue.push(Stmt::Declare(var.clone(), value));
         var
     }

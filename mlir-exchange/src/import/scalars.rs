@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rise::{Module, Nat, Op as Arithmetic, Program, Scalar, ScalarType, Term};
+use rise::{Module, Nat, Op as Arithmetic, Program, Scalar, ScalarType, Summand, Term};
 
 use super::Result;
 use super::importer::Importer;
@@ -181,7 +181,7 @@ impl<'m> Importer<'m> {
                 && facts.proves_le(&result, &(ty.range().1 as i64).into())
         };
         let is_exact = ty.is_signed_integer() && (ty == ScalarType::I64 || fits());
-        (is_exact && is_manageable(&result)).then_some(result)
+        (is_exact && self.is_manageable(&result)).then_some(result)
     }
 
     /// `a` where the guard holds, and else `b`.
@@ -193,9 +193,22 @@ impl<'m> Importer<'m> {
             let holds = |gap: &Nat| (gap + 1).greatest(&0.into()).least(&1.into());
             let size =
                 self.place.facts.simplify(&(b + guard.iter().fold(a - b, |rest, gap| rest * holds(gap))));
-            is_manageable(&size).then_some(size)
+            self.is_manageable(&size).then_some(size)
         };
         decides(a - b).then(|| a.greatest(b)).or_else(|| decides(b - a).then(|| a.least(b))).or_else(blended)
+    }
+
+    fn is_manageable(&self, index: &Nat) -> bool {
+        let fits = |part: &Summand, degree: usize| {
+            degree <= MAX_DEGREE && part.coefficient.unsigned_abs() <= MAX_COEFFICIENT >> (8 * degree)
+        };
+        // However many dimensions an array has, their product is no larger than an index.
+        let is_small = |part: &Summand| {
+            let mut counts = self.element_counts.iter().flat_map(Nat::summands);
+            fits(part, part.factors.len())
+                || counts.any(|count| factors_outside(part, count) <= 1 && fits(part, MAX_DEGREE))
+        };
+        index.summands().iter().all(is_small) && index.complexity() <= 200
     }
 
     /// A call of the library's definition.
@@ -224,12 +237,15 @@ impl<'m> Importer<'m> {
     }
 }
 
-fn is_manageable(index: &Nat) -> bool {
-    let is_small = |part: &rise::Summand| {
-        part.coefficient.unsigned_abs() <= MAX_COEFFICIENT >> (8 * part.factors.len().min(4))
-            && part.factors.len() <= MAX_DEGREE
-    };
-    index.summands().iter().all(is_small) && index.complexity() <= 200
+/// How many factors of `part` are left when those of `other` are cancelled.
+fn factors_outside(part: &Summand, other: &Summand) -> usize {
+    let mut left: Vec<_> = part.factors.iter().collect();
+    for factor in &other.factors {
+        if let Some(at) = left.iter().position(|own| *own == factor) {
+            left.swap_remove(at);
+        }
+    }
+    left.len()
 }
 
 /// The operation of RISE, once the operands have the right sign.

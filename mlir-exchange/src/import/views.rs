@@ -150,6 +150,6 @@ pub(super) fn mixed(op: Op, name: &str, dynamic: &[Value]) -> Vec<Value> {
     op.integers(name).into_iter().filter_map(entry).collect()
 }
 
-fn product(lengths: &[Nat]) -> Nat {
+pub(super) fn product(lengths: &[Nat]) -> Nat {
     lengths.iter().fold(1.into(), |product, length| product * length)
 }
