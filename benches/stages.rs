@@ -126,12 +126,7 @@ impl Example {
             let found = self.sizes.iter().find(|(name, _)| *name == size.label());
             (size.clone(), found.unwrap_or_else(|| panic!("{} needs a value for {size}", self.name)).1)
         };
-        Options {
-            sizes: program.sizes.iter().map(fix).collect(),
-            floats: FloatMode::default(),
-            target: target.clone(),
-            trace: false,
-        }
+        Options::default().with_sizes(program.sizes.iter().map(fix).collect()).with_target(target.clone())
     }
 }
 

@@ -16,6 +16,7 @@ const SYMBOL: &str = "rise_kernel";
 
 /// How to compile. The default is this machine, relaxed floats and no size fixed.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Options {
     /// The sizes to fix. The others become parameters of the kernel.
     pub sizes: Sizes,
@@ -27,6 +28,7 @@ pub struct Options {
 
 /// A form in which a compilation can be written out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Emit {
     /// The program after the strategy.
     Rise,
@@ -96,6 +98,7 @@ impl Compilation {
     }
 
     /// The imperative form.
+    #[doc(hidden)]
     pub fn procedure(&self) -> Result<dpia::Procedure> {
         Ok(dpia::translate(self.program())?)
     }
@@ -167,6 +170,7 @@ impl Compilation {
 
     /// Native code for this machine, which can be stored and loaded later. Its entry takes the slots of
     /// the program's [`Signature`](crate::Signature), and then the sizes that are not fixed.
+    #[doc(hidden)]
     pub fn image(&self) -> Result<codegen::Image> {
         Ok(self.optimise(&self.kernel()?, SYMBOL)?.image(SYMBOL)?)
     }
@@ -195,7 +199,21 @@ impl Compilation {
 }
 
 impl Options {
+    /// The same options, with these sizes fixed in place of any others.
+    pub fn with_sizes(self, sizes: Sizes) -> Self {
+        Self { sizes, ..self }
+    }
+
+    pub fn with_target(self, target: Target) -> Self {
+        Self { target, ..self }
+    }
+
+    pub fn with_floats(self, floats: FloatMode) -> Self {
+        Self { floats, ..self }
+    }
+
     /// What a strategy is told.
+    #[doc(hidden)]
     pub fn settings(&self) -> Settings {
         let machine = machine::describe(&self.target);
         Settings { sizes: self.sizes.clone(), floats: self.floats, machine, trace: self.trace }

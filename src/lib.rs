@@ -21,42 +21,57 @@
 //! # Ok::<(), risec::Error>(())
 //! ```
 //!
+//! The crates [`rise`], [`rewrite`] and [`strategies`] are here for working on terms. `docs/stability.md` says which of
+//! their items later releases keep.
+//!
 //! Every stage recurses on terms, so compile a program that may nest deeply under [`with_deep_stack`].
 
-// The command line uses the library as any other program would.
+// The command line names the library as any other program would.
 extern crate self as risec;
 
 pub mod build;
-pub mod c;
-pub mod cli;
 mod compilation;
-pub mod data;
 mod error;
 mod executable;
 mod flops;
 mod gpu;
 mod load;
 mod machine;
-pub mod memory;
-pub mod optimise;
-pub mod report;
-pub mod shapes;
+mod memory;
+mod report;
 mod signature;
 mod stack;
 mod timing;
-pub mod tune;
 
 pub use codegen::{Accelerator, Target};
-pub use compilation::{Compilation, Emit, Options, device_name};
+pub use compilation::{Compilation, Emit, Options};
 pub use error::{Error, Result};
 pub use executable::Executable;
-pub use flops::float_operations;
-pub use gpu::GpuProgram;
 pub use load::{import, load};
 pub use mlir_exchange::Source as MlirSource;
 pub use rise::{FloatMode, Module, Program, Sizes, Tensor};
 pub use signature::{Argument, Signature, Slot};
 pub use stack::{STACK_BYTES, with_deep_stack};
 pub use strategies::Strategy;
-pub use timing::{Timing, readable_seconds};
+pub use timing::Timing;
 pub use {rewrite, rise, strategies};
+
+// The command, the Python package and the tests share these. They may change in any release.
+#[doc(hidden)]
+pub mod c;
+#[doc(hidden)]
+pub mod cli;
+#[doc(hidden)]
+pub mod data;
+#[doc(hidden)]
+pub mod optimise;
+#[doc(hidden)]
+pub mod shapes;
+#[doc(hidden)]
+pub mod tune;
+#[doc(hidden)]
+pub use gpu::GpuProgram;
+
+use compilation::device_name;
+use flops::float_operations;
+use timing::readable_seconds;

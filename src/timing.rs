@@ -14,6 +14,7 @@ const LIMIT: Duration = Duration::from_secs(5);
 
 /// How long one call takes.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Timing {
     pub best_seconds: f64,
     pub median_seconds: f64,

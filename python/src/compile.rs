@@ -43,12 +43,10 @@ impl Job {
         sizes: HashMap<String, i64>,
         strict_float: bool,
     ) -> PyResult<Self> {
-        let options = Options {
-            sizes: program.get().sizes_named(&sizes)?,
-            target: Target::named(target).map_err(|error| PyValueError::new_err(error.to_string()))?,
-            floats: if strict_float { FloatMode::Strict } else { FloatMode::Relaxed },
-            ..Options::default()
-        };
+        let options = Options::default()
+            .with_sizes(program.get().sizes_named(&sizes)?)
+            .with_target(Target::named(target).map_err(|error| PyValueError::new_err(error.to_string()))?)
+            .with_floats(if strict_float { FloatMode::Strict } else { FloatMode::Relaxed });
         Ok(Self { program, options, strategy })
     }
 

@@ -67,6 +67,7 @@ impl Compilation {
     }
 
     /// The kernels for a GPU, and how the host launches them.
+    #[doc(hidden)]
     pub fn kernels(&self) -> Result<Kernels> {
         Ok(self.on_gpu()?.flatten(self.options.floats)?)
     }
@@ -76,6 +77,7 @@ impl Compilation {
     }
 
     /// The imperative form, with its address spaces settled and its barriers placed.
+    #[doc(hidden)]
     pub fn on_gpu(&self) -> Result<Mapped> {
         let target = &self.options.target;
         let limits = machine::gpu_limits(target).ok_or_else(|| format!("{target} is not a GPU"))?;

@@ -62,7 +62,7 @@ impl Case {
     fn run(&self, strategy: &str, fixed: &Sizes, sizes: &Sizes) -> Vec<Tensor> {
         let inputs = rise::random::inputs(&self.program, sizes, &mut ChaCha8Rng::seed_from_u64(1)).unwrap();
         let run = || {
-            let options = Options { sizes: fixed.clone(), ..Options::default() };
+            let options = Options::default().with_sizes(fixed.clone());
             Compilation::new(&self.program, &Strategy::resolve(strategy, &self.module)?, options)?
                 .load()?
                 .call(sizes, &inputs)

@@ -54,7 +54,7 @@ impl Case {
 
     /// Options with every size fixed.
     pub fn fixed(&self, target: &str) -> Options {
-        Options { sizes: self.sizes.clone(), target: Target::named(target).unwrap(), ..Options::default() }
+        Options::default().with_sizes(self.sizes.clone()).with_target(Target::named(target).unwrap())
     }
 
     #[track_caller]
@@ -172,7 +172,7 @@ fn each_instruction_is_chosen_and_computes_its_definition() {
 #[test]
 fn strict_floats_are_never_given_to_the_instruction() {
     let case = Case::new(PROGRAMS, "bfloats", &[13, 71, 35]);
-    let strict = Options { floats: FloatMode::Strict, ..case.fixed("cooperlake") };
+    let strict = case.fixed("cooperlake").with_floats(FloatMode::Strict);
     assert!(!text(&case.compile("auto", strict), Emit::Assembly).contains("vdpbf16ps"));
 
     let by_hand = "def main(a: Array[16, u32]) = a |> mapVec(fun(x => 1.0 + dotBF16(x, x)))";

@@ -153,7 +153,7 @@ fn teams_share_memory_and_the_host_takes_decisions() {
 }
 
 fn on(target: &str, sizes: Sizes) -> Options {
-    Options { sizes, target: Target::named(target).unwrap(), ..Options::default() }
+    Options::default().with_sizes(sizes).with_target(Target::named(target).unwrap())
 }
 
 struct Example {

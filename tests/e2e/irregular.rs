@@ -17,7 +17,7 @@ fn check(module: &Module, entry: &str, strategy: &str, values: &[i64], edit: imp
     let expected = program.interpret(&sizes, &inputs).unwrap();
     for fixed in [sizes.clone(), Sizes::new()] {
         let run = || {
-            let options = Options { sizes: fixed, ..Options::default() };
+            let options = Options::default().with_sizes(fixed);
             let compilation = Compilation::new(&program, &Strategy::resolve(strategy, module)?, options)?;
             let found = compilation.load()?.call(&sizes, &inputs)?;
             risec::Result::Ok(rise::compare(&expected, &found, Tolerance::EXACT)?)

@@ -216,8 +216,10 @@ impl Case {
 
     fn compile(self, strategy: &str, is_fixed: bool) -> Result<Compiled, String> {
         let sizes = if is_fixed { self.sizes.clone() } else { Sizes::new() };
-        let options =
-            Options { sizes, target: Accelerator::Npu.into(), floats: self.floats, ..Options::default() };
+        let options = Options::default()
+            .with_sizes(sizes)
+            .with_target(Accelerator::Npu.into())
+            .with_floats(self.floats);
         let compilation =
             Compilation::new(&self.program, &Strategy::resolve(strategy, &self.module).unwrap(), options);
         let compilation = compilation.map_err(|error| error.to_string())?;

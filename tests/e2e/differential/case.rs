@@ -59,7 +59,10 @@ impl Case {
     pub fn options(&self) -> risec::Result<Options> {
         let mut sizes = self.runs[0].sizes_of(&self.program);
         sizes.retain(|size, _| self.fixed.iter().any(|name| name == size.label()));
-        Ok(Options { sizes, target: Target::named(&self.target)?, floats: self.floats, trace: false })
+        Ok(Options::default()
+            .with_sizes(sizes)
+            .with_target(Target::named(&self.target)?)
+            .with_floats(self.floats))
     }
 
     /// Vulkan does not promise the interpreter's bits, even with strict floats.

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use rise::{Module, Program, Scalar, ScalarType, Sizes, Tensor};
-use risec::{Compilation, Emit, MlirSource, Options, Signature, Slot, Strategy};
+use risec::{Compilation, Emit, MlirSource, Signature, Slot, Strategy};
 use serde::{Deserialize, Serialize};
 
 use super::case::Case;
@@ -16,8 +16,8 @@ const MAX_STAGED_STEPS: u64 = 20_000;
 /// Parts of the errors with which a GPU turns down a schedule. None of `auto`'s may get one.
 const BAD_MAPPINGS: [&str; 5] =
     ["-level loop", "local memory", "private memory", "shifted inward", "must wait together"];
-/// And a program that is beyond Vulkan's limit on scalar inputs.
-const TOO_MANY_SCALARS: &str = "bytes of scalars and sizes";
+/// And those for a program that is beyond Vulkan's limit on scalar inputs, or lavapipe's on loop iterations.
+const DEVICE_LIMITS: [&str; 2] = ["bytes of scalars and sizes", "stops a thread after"];
 
 #[derive(Serialize, Deserialize)]
 pub enum Outcome {
@@ -67,7 +67,7 @@ pub fn check(case: &Case, enter: &mut dyn FnMut(Stage)) -> risec::Result<Outcome
         return Ok(Outcome::NotRun("the interpreter finished no run".into()));
     }
     let is_refusal = |error: &str| {
-        error.contains(TOO_MANY_SCALARS)
+        DEVICE_LIMITS.iter().any(|part| error.contains(part))
             || case.strategy != "auto" && BAD_MAPPINGS.iter().any(|part| error.contains(part))
     };
     match agree(case, &mut runs, enter) {
@@ -136,7 +136,7 @@ fn compile(
             back.sizes.iter().zip(&source.sizes).map(|(new, old)| (new.clone(), run.sizes[old])).collect();
     }
     enter(Stage::Strategy);
-    let options = Options { sizes: Sizes::new(), ..options };
+    let options = options.with_sizes(Sizes::new());
     Ok((Compilation::new(&back, &Strategy::resolve("naive", &empty)?, options)?, back))
 }
 
