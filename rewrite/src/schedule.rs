@@ -42,7 +42,6 @@ pub use npu::on_unit;
 pub use overlap::tile_steps;
 pub use partials::rfactor;
 pub use product::Product;
-pub(crate) use regrouping::neutral;
 pub use reorder::{reorder, sink};
 pub use scans::block_scan;
 pub use selection::select_by_lane;

@@ -122,6 +122,19 @@ impl Op {
         }
     }
 
+    /// The value that leaves the other operand as it is, for a sum, a product, `min`, `max` or a bitwise operation.
+    /// That of a float sum is `0.0`, though it turns `-0.0` into `0.0`.
+    pub fn neutral(self, ty: ScalarType) -> Scalar {
+        match self {
+            Op::Mul => Scalar::from_integer(ty, 1),
+            Op::BitAnd => Scalar::from_integer(ty, -1),
+            // An infinity saturates to the end of an integer's range.
+            Op::Min => Scalar::from_float(ty, f64::INFINITY),
+            Op::Max => Scalar::from_float(ty, f64::NEG_INFINITY),
+            _ => Scalar::zero(ty),
+        }
+    }
+
     /// The result for well-typed operands.
     #[inline]
     pub fn apply(self, operands: &[Scalar]) -> Scalar {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use rise::{Loop, Op, Scalar, ScalarType, Symbol, Var};
+use rise::{Loop, Op, ScalarType, Symbol, Var};
 
 use super::values::literal;
 use super::{Operation, Scope, Space, Tile, Translator, Value, Variable, unmappable};
@@ -83,7 +83,7 @@ impl Translator {
             return unmappable(format!("reduce {ty} along the tile loop `{}`", reduction.axis.label()));
         }
         if let Some(mask) = &scope.mask {
-            operand = self.select(mask.clone(), operand, literal(neutral(op, ty)), scope)?;
+            operand = self.select(mask.clone(), operand, literal(op.neutral(ty)), scope)?;
         }
         let operands = self.spread(operand, &scope.axes, scope)?;
         let dimension =
@@ -136,15 +136,4 @@ pub(super) fn written(comm: &Comm) -> Vec<Var> {
         _ => {}
     }
     found
-}
-
-fn neutral(op: Op, ty: ScalarType) -> Scalar {
-    match op {
-        Op::Add => Scalar::zero(ty),
-        Op::Mul => Scalar::from_integer(ty, 1),
-        _ if ty.is_float() => {
-            Scalar::from_float(ty, if op == Op::Min { f64::INFINITY } else { f64::NEG_INFINITY })
-        }
-        _ => Scalar::from_integer(ty, if op == Op::Min { ty.range().1 } else { ty.range().0 }),
-    }
 }

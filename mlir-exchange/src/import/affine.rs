@@ -3,11 +3,12 @@
 use melior::ir::operation::OperationLike;
 use melior::ir::{AffineExpr, AffineMap, AttributeLike};
 use mlir_sys as sys;
-use rise::{Op as Arithmetic, Scalar, ScalarType, Term};
+use rise::{Op as Arithmetic, Term};
 
 use super::Result;
 use super::importer::Importer;
 use super::ir::{DYNAMIC, Op, Operation};
+use super::scalars::neutral;
 use super::value::Value;
 use super::views::{mixed, segments};
 
@@ -166,19 +167,4 @@ impl<'m> Importer<'m> {
     pub fn integer(&mut self, op: Op<'m>, kind: &str, a: &Value, b: &Value) -> Value {
         self.scalar(op, kind, &[a.clone(), b.clone()], a.ty()).expect("the operation is known")
     }
-}
-
-/// The value that an operation of `arith` leaves its other operand unchanged with.
-pub(super) fn neutral(kind: &str, ty: ScalarType) -> Option<Scalar> {
-    Some(match kind {
-        "addf" | "addi" | "ori" | "xori" | "maxui" => Scalar::zero(ty),
-        "mulf" | "muli" => Scalar::from_integer(ty, 1),
-        "andi" | "minui" => Scalar::from_integer(ty, -1),
-        "maxsi" => Scalar::from_integer(ty, ty.range().0),
-        "minsi" => Scalar::from_integer(ty, ty.range().1),
-        "maximumf" => Scalar::from_float(ty, f64::NEG_INFINITY),
-        "minimumf" => Scalar::from_float(ty, f64::INFINITY),
-        "maxnumf" | "minnumf" => Scalar::from_float(ty, f64::NAN),
-        _ => return None,
-    })
 }

@@ -256,6 +256,19 @@ fn plain(name: &str) -> Option<Arithmetic> {
     })
 }
 
+/// The value with which the operation of `arith` leaves its other operand as it is.
+pub(super) fn neutral(name: &str, ty: ScalarType) -> Option<Scalar> {
+    Some(match name {
+        "maxnumf" | "minnumf" => Scalar::from_float(ty, f64::NAN),
+        "maximumf" => Arithmetic::Max.neutral(ty),
+        "minimumf" => Arithmetic::Min.neutral(ty),
+        "maxui" | "minui" => plain(name)?.neutral(unsigned_type(ty)).cast(ty),
+        "maxsi" | "minsi" if ty.is_signed_integer() => plain(name)?.neutral(ty),
+        "addf" | "addi" | "mulf" | "muli" | "andi" | "ori" | "xori" => plain(name)?.neutral(ty),
+        _ => return None,
+    })
+}
+
 fn apply(op: Arithmetic, operands: Vec<Term>) -> Option<Term> {
     let is_uniform = operands.iter().all(|operand| operand.ty() == operands[0].ty());
     Term::try_prim(rise::Prim::Op(op), operands).filter(|_| is_uniform)

@@ -8,7 +8,7 @@
 //!
 //! A declared operator needs no flag where the fold's start is seen to be neutral.
 
-use rise::{Fold, Laws, Loop, Nat, Op, Prim, Scalar, ScalarType, Term, Type, Var};
+use rise::{Fold, Laws, Loop, Nat, Prim, Term, Type, Var};
 
 use super::operator::Operator;
 use crate::terms::{apply, bind, field, pair, tabulate};
@@ -50,7 +50,7 @@ impl Regrouping {
             operator,
             parts[0].ty().as_scalar(),
         ) {
-            (Operator::Scalar(op), Some(ty)) => Term::literal(neutral(*op, ty)),
+            (Operator::Scalar(op), Some(ty)) => Term::literal(op.neutral(ty)),
             (Operator::Declared(..), _) if self.has_flags => flagged(false, &parts[0]),
             _ => parts[0].clone(),
         });
@@ -131,16 +131,6 @@ fn plainly(operator: &Operator, parts: &[Term]) -> Term {
             Term::if_else(selection.beats(&parts[1], &parts[0]), parts[1].clone(), parts[0].clone())
         }
         _ => parts[0].clone(),
-    }
-}
-
-pub(crate) fn neutral(op: Op, ty: ScalarType) -> Scalar {
-    match op {
-        Op::Mul => Scalar::from_integer(ty, 1),
-        Op::Min => Scalar::from_float(ty, f64::INFINITY),
-        Op::Max => Scalar::from_float(ty, f64::NEG_INFINITY),
-        Op::BitAnd => Scalar::from_integer(ty, -1),
-        _ => Scalar::zero(ty),
     }
 }
 

@@ -120,3 +120,15 @@ fn every_operation_gives_its_declared_type() {
         }
     }
 }
+
+#[test]
+fn a_neutral_value_leaves_the_other_operand() {
+    for op in [Op::Add, Op::Mul, Op::Min, Op::Max, Op::BitAnd, Op::BitOr, Op::BitXor] {
+        for ty in ScalarType::ALL.into_iter().filter(|ty| op.result_type(*ty).is_some()) {
+            for value in [f64::NEG_INFINITY, -3.0, 0.0, 1.0, 5.0, f64::INFINITY] {
+                let value = Scalar::from_float(ty, value);
+                assert_eq!(op.apply(&[op.neutral(ty), value]), value, "{op:?} on {ty}");
+            }
+        }
+    }
+}

@@ -3,10 +3,10 @@
 use rise::{Nat, Op as Arithmetic, Prim, Term};
 
 use crate::import::Result;
-use crate::import::affine::neutral;
 use crate::import::importer::Importer;
 use crate::import::ir::{self, Op, Operation};
 use crate::import::loops::Bounds;
+use crate::import::scalars::neutral;
 use crate::import::value::{Value, View, cast};
 
 impl<'m> Importer<'m> {

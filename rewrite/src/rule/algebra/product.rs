@@ -2,7 +2,6 @@
 
 use rise::{FloatMode, Fold, Grouping, Loop, Op, Prim, Scalar, ScalarType, Schedule, Term, Var};
 
-use crate::schedule::neutral;
 use crate::terms::may_not_end;
 
 /// `start`, combined by `op` with the product of the factors for each iteration of the loops.
@@ -32,7 +31,7 @@ impl Reduction {
         if (rounds && floats == FloatMode::Strict) || may_not_end(term) {
             return None;
         }
-        let start = Some(fold.init).filter(|start| start.as_literal() != Some(neutral(op, ty)));
+        let start = Some(fold.init).filter(|start| start.as_literal() != Some(op.neutral(ty)));
         let mut reduction = Self { op, ty, start, loops, factors: Vec::new() };
         reduction.factors = reduction.flattened(&operand, floats);
         Some(reduction)
@@ -82,7 +81,7 @@ impl Reduction {
             return start.map_or(operand.clone(), |start| Term::op(self.op, [start, operand]));
         };
         let acc = Var::fresh("_acc", self.ty.into());
-        let init = start.unwrap_or_else(|| Term::literal(neutral(self.op, self.ty)));
+        let init = start.unwrap_or_else(|| Term::literal(self.op.neutral(self.ty)));
         let step = self.folds(inner, Some(acc.term()), operand);
         Fold { over: over.clone(), grouping: Grouping::Free, keeps_all: false, init, acc, step }.close()
     }
