@@ -27,7 +27,6 @@ use strategies::elevate::Stop;
 use effects::Effects;
 use ir::Ir;
 use place::Place;
-use resolve::Resolver;
 use rule::Rule;
 use run::Runner;
 use stock::Stock;
@@ -161,14 +160,7 @@ impl<'c> Rewriter<'c> {
                 rise::parse_strategy("--strategy", if self.rules.is_empty() { "rise" } else { "greedy" })?
             }
         };
-        let resolver = Resolver {
-            context: self.context,
-            definitions: &self.definitions,
-            rules: &self.rules,
-            steps: 0.into(),
-            passed_calls: 0.into(),
-        };
-        resolver.resolve(&expr).map(Strategy)
+        resolve::resolve(self.context, &self.definitions, &self.rules, &expr).map(Strategy)
     }
 
     /// The result is verified.

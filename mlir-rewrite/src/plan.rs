@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use rise::Span;
+use strategies::expand::Closure;
 
 use crate::conversion::Types;
 use crate::names::Names;
@@ -96,7 +97,11 @@ pub enum Legality<'c> {
     If(Plan<'c>),
 }
 
-impl Plan<'_> {
+impl<'c> Plan<'c> {
+    pub fn new(written: &Closure, name: &str, form: Form<'c>) -> Self {
+        Self { form, span: written.place(), name: name.into() }
+    }
+
     /// The highest among the rules that it joins with `;` and `<+`.
     pub fn benefit(&self) -> i64 {
         match &self.form {

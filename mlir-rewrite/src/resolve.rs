@@ -5,23 +5,18 @@
 
 mod drivers;
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use melior::Context;
 use melior::ir::Attribute;
 use mlir_exchange::Source;
-use rise::{Diagnostic, Span, StrategyDef, StrategyExpr, StrategyForm};
+use rise::{Diagnostic, StrategyDef, StrategyExpr, StrategyForm};
+use strategies::expand::{Closure, Expansion, wrong_count};
 
 use crate::conversion::parse_type;
 use crate::names::{self, Names};
 use crate::plan::{Form, Location, Part, Plan, Traversal};
 use crate::rule::{Handle, Kind, Rule};
-
-/// How many steps a strategy may have once its definitions are expanded.
-const MAX_STEPS: usize = 100_000;
-/// How many calls of parameters may be inside each other. Only through those can a strategy reach itself.
-const MAX_PASSED_CALLS: usize = 64;
 
 const TRAVERSALS: [(&str, Traversal); 8] = [
     ("one", Traversal::One),
@@ -62,31 +57,26 @@ const OTHERS: [&str; 19] = [
 
 type Resolved<T> = Result<T, Diagnostic>;
 
-pub struct Resolver<'d, 'c> {
-    pub context: &'c Context,
-    pub definitions: &'d [StrategyDef],
-    pub rules: &'d [Rc<Rule<'c>>],
-    pub steps: Cell<usize>,
-    pub passed_calls: Cell<usize>,
+struct Resolver<'d, 'c> {
+    context: &'c Context,
+    definitions: &'d [StrategyDef],
+    rules: &'d [Rc<Rule<'c>>],
+    expansion: Expansion,
 }
 
-/// An expression with what its names mean.
-#[derive(Clone)]
-struct Closure<'d> {
-    expr: &'d StrategyExpr,
-    /// How many definitions can be seen.
-    visible: usize,
-    params: Rc<[(&'d str, Closure<'d>)]>,
+pub fn resolve<'c>(
+    context: &'c Context,
+    definitions: &[StrategyDef],
+    rules: &[Rc<Rule<'c>>],
+    expr: &StrategyExpr,
+) -> Resolved<Plan<'c>> {
+    let resolver = Resolver { context, definitions, rules, expansion: Expansion::default() };
+    resolver.plan(&Closure::new(expr, definitions.len()))
 }
 
 impl<'d, 'c> Resolver<'d, 'c> {
-    pub fn resolve(&self, expr: &'d StrategyExpr) -> Resolved<Plan<'c>> {
-        self.plan(&Closure { expr, visible: self.definitions.len(), params: Rc::new([]) })
-    }
-
     fn plan(&self, closure: &Closure<'d>) -> Resolved<Plan<'c>> {
-        let closure = closure.followed();
-        self.count_step(&closure.expr.span)?;
+        let closure = self.expansion.step(closure)?;
         let part = |expr| self.plan(&closure.part(expr));
         let (name, form) = match &closure.expr.form {
             StrategyForm::Then(a, b) => (";", Form::Then([part(a)?, part(b)?].into())),
@@ -96,44 +86,27 @@ impl<'d, 'c> Resolver<'d, 'c> {
             }
             _ => {
                 let (name, args) = closure.call().ok_or_else(|| closure.expected("a strategy"))?;
-                return self.call(name, args, &closure);
+                return self.expansion.call(name, &closure, |name, at| self.call(name, args, at));
             }
         };
-        Ok(closure.plan(name, form))
+        Ok(Plan::new(&closure, name, form))
     }
 
     fn call(&self, name: &str, args: Vec<Closure<'d>>, at: &Closure<'d>) -> Resolved<Plan<'c>> {
-        // A parameter may stand for a strategy that still needs its arguments.
-        if let Some(passed) = at.param(name) {
-            let StrategyForm::Name(name) = &passed.expr.form else {
-                return Err(passed.expected("the name of a strategy"));
-            };
-            let outer = self.passed_calls.replace(self.passed_calls.get() + 1);
-            if outer == MAX_PASSED_CALLS {
-                let message = format!("calls of parameters nest over {MAX_PASSED_CALLS} deep");
-                return Err(Diagnostic::new(message)
-                    .at(&at.expr.span)
-                    .help("there is no recursion: loop with `repeat`"));
-            }
-            let plan = self.call(name, args, &passed);
-            self.passed_calls.set(outer);
-            return plan;
-        }
-        let visible = &self.definitions[..at.visible];
+        let visible = &self.definitions[..at.visible()];
         if let Some(position) =
             visible.iter().rposition(|def| def.name == name && def.params.len() == args.len())
         {
-            let params = visible[position].params.iter().map(String::as_str).zip(args).collect();
-            return self.plan(&Closure { expr: &visible[position].body, visible: position, params });
+            return self.plan(&Closure::body(&visible[position], position, args, None));
         }
         if let Some(rule) =
             self.rules.iter().rfind(|rule| rule.name == name && rule.parameters().len() == args.len())
         {
             let arguments = args.iter().zip(rule.parameters()).map(|(arg, kind)| self.argument(arg, kind));
-            return Ok(at.plan(name, Form::Rule(rule.clone(), arguments.collect::<Resolved<_>>()?)));
+            return Ok(Plan::new(at, name, Form::Rule(rule.clone(), arguments.collect::<Resolved<_>>()?)));
         }
         match self.built_in(name, &args, at)? {
-            Some(form) => Ok(at.plan(name, form)),
+            Some(form) => Ok(Plan::new(at, name, form)),
             None => Err(self.unknown(name, args.len(), visible).at(&at.expr.span)),
         }
     }
@@ -145,7 +118,7 @@ impl<'d, 'c> Resolver<'d, 'c> {
                 Form::Traverse(traversal, inner(s)?)
             }
             (_, [n, s]) if let Some(part) = look_up(&PARTS, name) => {
-                Form::Part(part, self.count(n, 0)?, inner(s)?)
+                Form::Part(part, self.expansion.count(n, 0)?, inner(s)?)
             }
             ("id", []) => Form::Id,
             ("fail", []) => Form::Fail,
@@ -153,10 +126,10 @@ impl<'d, 'c> Resolver<'d, 'c> {
             ("not", [s]) => Form::Not(inner(s)?),
             ("repeat", [s]) => Form::Repeat(inner(s)?),
             ("normalize", [s]) => {
-                Form::Repeat(at.plan(name, Form::Traverse(Traversal::TopDown, inner(s)?)).into())
+                Form::Repeat(Plan::new(at, name, Form::Traverse(Traversal::TopDown, inner(s)?)).into())
             }
             ("ifElse", [test, a, b]) => Form::IfElse([self.plan(test)?, self.plan(a)?, self.plan(b)?].into()),
-            ("skip", [n, s]) => Form::Skip(self.count(n, 0)?, inner(s)?),
+            ("skip", [n, s]) => Form::Skip(self.expansion.count(n, 0)?, inner(s)?),
             ("isa", [_, ..]) => Form::Isa(self.names(args)?),
             ("greedy", _) => self.greedy(args, at)?,
             ("partialConversion" | "fullConversion", [_, ..]) => {
@@ -184,28 +157,29 @@ impl<'d, 'c> Resolver<'d, 'c> {
         let (name, args) = location.call().unwrap_or_default();
         let location = match (name, &args[..]) {
             ("outermost", [p]) => Location::Nth(1, test(p)?),
-            ("nth", [n, p]) => Location::Nth(self.count(n, 1)?, test(p)?),
+            ("nth", [n, p]) => Location::Nth(self.expansion.count(n, 1)?, test(p)?),
             ("innermost", [p]) => Location::InsideOut(1, test(p)?),
             ("every", [p]) => Location::InsideOut(usize::MAX, test(p)?),
             ("path", [_, ..]) => {
-                let step =
-                    |s: Plan<'c>, n| Ok(at.plan(name, Form::Part(Part::Op, self.count(n, 0)?, s.into())));
+                let step = |s: Plan<'c>, n| {
+                    Ok(Plan::new(at, name, Form::Part(Part::Op, self.expansion.count(n, 0)?, s.into())))
+                };
                 return args.iter().try_rfold(s, step);
             }
             (_, []) if let Ok(symbol) = location.text() => {
-                Location::Nth(1, location.plan(name, Form::Symbol(symbol)).into())
+                Location::Nth(1, Plan::new(&location, name, Form::Symbol(symbol)).into())
             }
             _ => {
                 let forms = "a location is a symbol, `outermost(P)`, `innermost(P)`, `every(P)`, `nth(N, P)` or `path(N, ...)`";
                 return Err(location.expected("a location").note(forms));
             }
         };
-        Ok(at.plan("@", Form::At(s.into(), location)))
+        Ok(Plan::new(at, "@", Form::At(s.into(), location)))
     }
 
     /// A rule's argument: a number, or the text of an attribute or a type.
     fn argument(&self, arg: &Closure<'d>, kind: Kind) -> Resolved<Handle<'c>> {
-        let text = arg.text().or_else(|_| self.number(arg).map(|number| number.to_string()))?;
+        let text = arg.text().or_else(|_| self.expansion.number(arg).map(|number| number.to_string()))?;
         let terminated = format!("{text}\0");
         let attribute = || Attribute::parse(self.context, &terminated[..text.len()]);
         let (handle, wanted) = match kind {
@@ -229,32 +203,6 @@ impl<'d, 'c> Resolver<'d, 'c> {
         args.iter().map(name).collect::<Resolved<_>>().map(Names)
     }
 
-    fn number(&self, closure: &Closure<'d>) -> Resolved<i64> {
-        let closure = closure.followed();
-        self.count_step(&closure.expr.span)?;
-        match &closure.expr.form {
-            StrategyForm::Number(value) => Ok(*value),
-            StrategyForm::Arithmetic(operator, a, b) => {
-                let (a, b) = (self.number(&closure.part(a))?, self.number(&closure.part(b))?);
-                strategies::calculate(*operator, a, b).map_err(|error| error.at(&closure.expr.span))
-            }
-            _ => Err(closure.expected("a number")),
-        }
-    }
-
-    fn count(&self, closure: &Closure<'d>, least: usize) -> Resolved<usize> {
-        let count = usize::try_from(self.number(closure)?).ok().filter(|count| *count >= least);
-        count.ok_or_else(|| closure.followed().expected(&format!("at least {least}")))
-    }
-
-    fn count_step(&self, span: &Span) -> Resolved<()> {
-        match self.steps.replace(self.steps.get() + 1) {
-            ..MAX_STEPS => Ok(()),
-            _ => Err(Diagnostic::new(format!("the strategy has over {MAX_STEPS} steps once it is expanded"))
-                .at(span)),
-        }
-    }
-
     fn unknown(&self, name: &str, count: usize, visible: &[StrategyDef]) -> Diagnostic {
         let usage = |name: &str, params: String| {
             if params.is_empty() { name.into() } else { format!("{name}({params})") }
@@ -271,55 +219,9 @@ impl<'d, 'c> Resolver<'d, 'c> {
             .collect();
         let names = forms.iter().map(|form| form.split('(').next().unwrap_or(form));
         match names.clone().position(|own| own == name) {
-            Some(position) => {
-                let plural = if count == 1 { "" } else { "s" };
-                Diagnostic::new(format!("`{name}` does not take {count} argument{plural}"))
-                    .help(format!("write `{}`", forms[position]))
-            }
+            Some(position) => wrong_count(name, count, &forms[position..=position]),
             None => Diagnostic::new(format!("there is no strategy or rule `{name}`")).suggest(name, names),
         }
-    }
-}
-
-impl<'d> Closure<'d> {
-    fn part(&self, expr: &'d StrategyExpr) -> Self {
-        Self { expr, ..self.clone() }
-    }
-
-    fn param(&self, name: &str) -> Option<Self> {
-        self.params.iter().find(|(own, _)| *own == name).map(|(_, value)| value.followed())
-    }
-
-    /// What a parameter stands for. Any other expression is itself.
-    fn followed(&self) -> Self {
-        if let StrategyForm::Name(name) = &self.expr.form { self.param(name) } else { None }
-            .unwrap_or_else(|| self.clone())
-    }
-
-    /// A name with its arguments, if it has any.
-    fn call(&self) -> Option<(&'d str, Vec<Self>)> {
-        match &self.expr.form {
-            StrategyForm::Name(name) => Some((name, Vec::new())),
-            StrategyForm::Call(name, args) => Some((name, args.iter().map(|arg| self.part(arg)).collect())),
-            _ => None,
-        }
-    }
-
-    /// A name or a string.
-    fn text(&self) -> Resolved<String> {
-        let this = self.followed();
-        match &this.expr.form {
-            StrategyForm::Name(text) | StrategyForm::Text(text) => Ok(text.clone()),
-            _ => Err(this.expected("a name or a string")),
-        }
-    }
-
-    fn plan<'c>(&self, name: &str, form: Form<'c>) -> Plan<'c> {
-        Plan { form, span: self.expr.span.clone(), name: name.into() }
-    }
-
-    fn expected(&self, what: &str) -> Diagnostic {
-        Diagnostic::new(format!("expected {what}, found `{}`", self.expr.span.text())).at(&self.expr.span)
     }
 }
 

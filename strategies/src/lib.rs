@@ -4,6 +4,7 @@ mod auto;
 pub mod choices;
 mod directives;
 pub mod elevate;
+pub mod expand;
 mod explain;
 pub mod explore;
 mod machine;
@@ -24,7 +25,6 @@ use rise::{Diagnostic, FloatMode, Module, Program, Sizes, StrategyExpr, Strategy
 use elevate::Stop;
 pub use machine::{Gpu, Machine, Npu};
 use resolve::Resolver;
-pub use resolve::calculate;
 use run::Runner;
 
 /// A strategy whose names are all known.

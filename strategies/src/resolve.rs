@@ -1,27 +1,20 @@
 //! From strategy expressions to plans.
 //!
-//! A definition's arguments are passed by name, and mean a strategy, a number or a loop according to
-//! where they end up. A definition sees the library and the definitions before it, and the number of
-//! arguments picks between those of one name.
+//! A definition sees the library and the definitions before it, and the number of arguments picks between those of
+//! one name.
 
 mod exploration;
 mod sketch;
 
-use std::cell::Cell;
-use std::rc::Rc;
 use std::sync::LazyLock;
 
 use rewrite::Rule;
-use rise::{Diagnostic, Module, Span, StrategyDef, StrategyExpr, StrategyForm};
+use rise::{Diagnostic, Module, StrategyDef, StrategyExpr, StrategyForm};
 
 use crate::directives::{DIRECTIVES, Directive, Param};
+use crate::expand::{Closure, Expansion, wrong_count};
 use crate::plan::{Arguments, COMBINATORS, Combinator, Form, Location, NameKind, Plan, Predicate};
 use crate::predicates::PREDICATES;
-
-/// How many steps a strategy may have once its definitions are expanded.
-const MAX_STEPS: usize = 100_000;
-/// How many calls of parameters may be inside each other. Only through those can a strategy reach itself.
-const MAX_PASSED_CALLS: usize = 64;
 
 pub(crate) static LIBRARY: LazyLock<Module> = LazyLock::new(|| {
     Module::from_source("library.rise", include_str!("../library.rise"))
@@ -43,27 +36,7 @@ pub(crate) struct Resolver<'d> {
     modules: Vec<&'d Module>,
     sketches: Vec<&'d StrategyDef>,
     rules: &'d [Rule],
-    /// The numbers that describe the target.
-    constants: [(&'static str, i64); 2],
-    steps: Cell<usize>,
-    passed_calls: Cell<usize>,
-}
-
-/// An expression with what its names mean.
-#[derive(Clone)]
-struct Closure<'d> {
-    expr: &'d StrategyExpr,
-    scope: Rc<Scope<'d>>,
-}
-
-struct Scope<'d> {
-    /// How many definitions can be seen.
-    visible: usize,
-    /// Inside a sketch, how many sketches can be seen. A strategy sees them all.
-    sketches: Option<usize>,
-    params: Vec<(&'d str, Closure<'d>)>,
-    /// Inside the library, the user's call that led there.
-    call: Option<Span>,
+    expansion: Expansion,
 }
 
 impl<'d> Resolver<'d> {
@@ -74,72 +47,42 @@ impl<'d> Resolver<'d> {
             modules: modules.to_vec(),
             sketches: modules.iter().flat_map(|module| module.sketches()).collect(),
             rules,
-            constants: [("lanes", lanes), ("registers", registers)],
-            steps: Cell::new(0),
-            passed_calls: Cell::new(0),
+            expansion: Expansion::for_vectors(lanes, registers),
         }
     }
 
     pub fn resolve(&self, expr: &'d StrategyExpr) -> Resolved<Plan> {
-        self.plan(&Closure {
-            expr,
-            scope: Scope { visible: self.definitions.len(), sketches: None, params: Vec::new(), call: None }
-                .into(),
-        })
+        self.plan(&Closure::new(expr, self.definitions.len()))
     }
 
     fn plan(&self, closure: &Closure<'d>) -> Resolved<Plan> {
-        let closure = closure.followed();
-        let span = closure.place();
-        self.count_step(&span)?;
+        let closure = self.expansion.step(closure)?;
         let part = |expr| self.plan(&closure.part(expr)).map(Box::new);
         let form = match &closure.expr.form {
             StrategyForm::Then(a, b) => Form::Then(part(a)?, part(b)?),
             StrategyForm::Or(a, b) => Form::Or(part(a)?, part(b)?),
             StrategyForm::At(s, location) => Form::At(part(s)?, self.location(&closure.part(location))?),
-            StrategyForm::Name(name) => return self.call(name, Vec::new(), &closure),
-            StrategyForm::Call(name, args) => {
-                return self.call(name, args.iter().map(|arg| closure.part(arg)).collect(), &closure);
+            _ => {
+                let (name, args) = closure.call().ok_or_else(|| closure.expected("a strategy"))?;
+                return self.expansion.call(name, &closure, |name, at| self.call(name, args, at));
             }
-            _ => return Err(closure.expected("a strategy")),
         };
-        Ok(Plan { form, span })
+        Ok(Plan { form, span: closure.place() })
     }
 
     fn call(&self, name: &str, args: Vec<Closure<'d>>, at: &Closure<'d>) -> Resolved<Plan> {
-        // A parameter may stand for a strategy that still needs its arguments.
-        if let Some(passed) = at.scope.param(name) {
-            let StrategyForm::Name(name) = &passed.expr.form else {
-                return Err(passed.expected("the name of a strategy"));
-            };
-            let outer = self.passed_calls.replace(self.passed_calls.get() + 1);
-            if outer == MAX_PASSED_CALLS {
-                let message = format!("calls of parameters nest over {MAX_PASSED_CALLS} deep");
-                return Err(Diagnostic::new(message)
-                    .at(&at.place())
-                    .help("there is no recursion: loop with `repeat`"));
-            }
-            let plan = self.call(name, args, &passed);
-            self.passed_calls.set(outer);
-            return plan;
-        }
-        let (span, visible) = (at.place(), &self.definitions[..at.scope.visible]);
+        let (span, visible) = (at.place(), &self.definitions[..at.visible()]);
         let position = visible.iter().rposition(|def| def.name == name && def.params.len() == args.len());
         // The user's rules hide all that is built in, but not from the library.
-        if at.scope.call.is_none()
+        if !at.is_in_library()
             && position.is_none_or(|position| position < LIBRARY.strategies().len())
             && let Some(form) = self.rule(self.rules.iter().rev(), name, &args)?
         {
             return Ok(Plan { form, span });
         }
         if let Some(position) = position {
-            let (definition, call) =
-                (visible[position], (position < LIBRARY.strategies().len()).then_some(span));
-            let params = definition.params.iter().map(String::as_str).zip(args).collect();
-            return self.plan(&Closure {
-                expr: &definition.body,
-                scope: Scope { visible: position, sketches: None, params, call }.into(),
-            });
+            let call = (position < LIBRARY.strategies().len()).then_some(span);
+            return self.plan(&Closure::body(visible[position], position, args, call));
         }
         match self.built_in(name, &args)? {
             Some(form) => Ok(Plan { form, span }),
@@ -175,8 +118,8 @@ impl<'d> Resolver<'d> {
             ("ifElse", [test, a, b], ..) => {
                 Form::IfElse([self.plan(test)?, self.plan(a)?, self.plan(b)?].into())
             }
-            ("mapNest", [depth], ..) => Form::Predicate(Predicate::MapNest(self.count(depth)?)),
-            ("atMost", [limit], ..) => Form::Predicate(Predicate::AtMost(self.number(limit)?)),
+            ("mapNest", [depth], ..) => Form::Predicate(Predicate::MapNest(self.expansion.count(depth, 1)?)),
+            ("atMost", [limit], ..) => Form::Predicate(Predicate::AtMost(self.expansion.number(limit)?)),
             ("hasFold", [name], ..) => Form::Predicate(Predicate::HasFold(name.name()?)),
             _ => return self.rule(Rule::built_in(name).iter(), name, args),
         }))
@@ -193,7 +136,10 @@ impl<'d> Resolver<'d> {
         else {
             return Ok(None);
         };
-        Ok(Some(Form::Rule(rule.clone(), args.iter().map(|arg| self.number(arg)).collect::<Resolved<_>>()?)))
+        Ok(Some(Form::Rule(
+            rule.clone(),
+            args.iter().map(|arg| self.expansion.number(arg)).collect::<Resolved<_>>()?,
+        )))
     }
 
     fn arguments(&self, directive: &Directive, args: &[Closure<'d>]) -> Resolved<Arguments> {
@@ -202,7 +148,7 @@ impl<'d> Resolver<'d> {
         for (arg, param) in args.iter().zip(params.chain(directive.params.last().into_iter().cycle())) {
             let kind = match param {
                 Param::Number | Param::Numbers => {
-                    arguments.numbers.push(self.number(arg)?);
+                    arguments.numbers.push(self.expansion.number(arg)?);
                     texts.extend(arguments.numbers.last().map(i64::to_string));
                     continue;
                 }
@@ -240,12 +186,9 @@ impl<'d> Resolver<'d> {
             ("outermost", [p]) => Location::Nth(1, test(p)?),
             ("innermost", [p]) => Location::Innermost(test(p)?),
             ("every", [p]) => Location::Every(test(p)?),
-            ("nth", [n, p]) => Location::Nth(self.count(&closure.part(n))?, test(p)?),
+            ("nth", [n, p]) => Location::Nth(self.expansion.count(&closure.part(n), 1)?, test(p)?),
             ("path", positions) => {
-                let position = |expr| {
-                    let part = closure.part(expr);
-                    usize::try_from(self.number(&part)?).map_err(|_| part.expected("at least 0"))
-                };
+                let position = |expr| self.expansion.count(&closure.part(expr), 0);
                 Location::Path(positions.iter().map(position).collect::<Resolved<_>>()?)
             }
             _ => {
@@ -253,40 +196,6 @@ impl<'d> Resolver<'d> {
                 return Err(closure.expected("a location").note(forms));
             }
         })
-    }
-
-    fn number(&self, closure: &Closure<'d>) -> Resolved<i64> {
-        let closure = closure.followed();
-        self.count_step(&closure.place())?;
-        let value = match &closure.expr.form {
-            StrategyForm::Number(value) => Some(*value),
-            StrategyForm::Name(name) => {
-                self.constants.iter().find(|(own, _)| own == name).map(|(_, value)| *value)
-            }
-            StrategyForm::Arithmetic(operator, a, b) => {
-                let (a, b) = (self.number(&closure.part(a))?, self.number(&closure.part(b))?);
-                Some(calculate(*operator, a, b).map_err(|error| error.at(&closure.place()))?)
-            }
-            _ => None,
-        };
-        value.ok_or_else(|| {
-            closure.expected("a number").note("`lanes` and `registers` describe the target's vectors")
-        })
-    }
-
-    fn count(&self, closure: &Closure<'d>) -> Resolved<usize> {
-        usize::try_from(self.number(closure)?)
-            .ok()
-            .filter(|count| *count > 0)
-            .ok_or_else(|| closure.expected("at least 1"))
-    }
-
-    fn count_step(&self, span: &Span) -> Resolved<()> {
-        match self.steps.replace(self.steps.get() + 1) {
-            ..MAX_STEPS => Ok(()),
-            _ => Err(Diagnostic::new(format!("the strategy has over {MAX_STEPS} steps once it is expanded"))
-                .at(span)),
-        }
     }
 
     fn unknown(&self, name: &str, count: usize, visible: &[&StrategyDef]) -> Diagnostic {
@@ -322,70 +231,6 @@ impl<'d> Resolver<'d> {
                 error.note(format!("your strategies are {}", own.join(", ")))
             };
         }
-        let error = Diagnostic::new(format!(
-            "`{name}` does not take {count} argument{}",
-            if count == 1 { "" } else { "s" }
-        ));
-        if forms.is_empty() { error } else { error.help(format!("write `{}`", forms.join("` or `"))) }
-    }
-}
-
-/// The arithmetic of the strategy language.
-pub fn calculate(operator: char, a: i64, b: i64) -> Result<i64, Diagnostic> {
-    let operation = match operator {
-        '+' => i64::checked_add,
-        '-' => i64::checked_sub,
-        '*' => i64::checked_mul,
-        _ => i64::checked_div,
-    };
-    operation(a, b).ok_or_else(|| Diagnostic::new(format!("{a} {operator} {b} has no value")))
-}
-
-impl<'d> Scope<'d> {
-    fn param(&self, name: &str) -> Option<Closure<'d>> {
-        self.params.iter().find(|(own, _)| *own == name).map(|(_, value)| value.followed())
-    }
-}
-
-impl<'d> Closure<'d> {
-    fn part(&self, expr: &'d StrategyExpr) -> Self {
-        Self { expr, scope: self.scope.clone() }
-    }
-
-    /// What a parameter stands for, or the first alternative of an open choice. Any other expression is itself.
-    fn followed(&self) -> Self {
-        match &self.expr.form {
-            StrategyForm::Name(name) => self.scope.param(name).unwrap_or_else(|| self.clone()),
-            StrategyForm::Call(name, choices) if name == "oneOf" && !choices.is_empty() => {
-                self.part(&choices[0]).followed()
-            }
-            _ => self.clone(),
-        }
-    }
-
-    fn place(&self) -> Span {
-        self.scope.call.as_ref().unwrap_or(&self.expr.span).clone()
-    }
-
-    /// A loop's or a stage's name. In `x.o`, the `x` may be a parameter.
-    fn name(&self) -> Resolved<String> {
-        let this = self.followed();
-        let StrategyForm::Name(name) = &this.expr.form else { return Err(this.expected("a name")) };
-        let (head, tail) = name.split_at(name.find('.').unwrap_or(name.len()));
-        Ok(this.scope.param(head).map_or(Ok(head.into()), |passed| passed.name())? + tail)
-    }
-
-    fn names(&self) -> Resolved<Vec<String>> {
-        let closure = self.followed();
-        match &closure.expr.form {
-            StrategyForm::List(parts) if !parts.is_empty() => {
-                parts.iter().map(|part| closure.part(part).name()).collect()
-            }
-            _ => Ok(vec![closure.name()?]),
-        }
-    }
-
-    fn expected(&self, what: &str) -> Diagnostic {
-        Diagnostic::new(format!("expected {what}, found `{}`", self.expr.span.text())).at(&self.place())
+        wrong_count(name, count, &forms)
     }
 }

@@ -18,8 +18,8 @@ impl<'d, 'c> Resolver<'d, 'c> {
         for arg in args {
             let (name, parts) = arg.followed().call().unwrap_or_default();
             match (name, &parts[..]) {
-                ("iterations", [n]) => greedy.iterations = Some(self.count(n, 1)?),
-                ("rewrites", [n]) => greedy.rewrites = Some(self.count(n, 1)?),
+                ("iterations", [n]) => greedy.iterations = Some(self.expansion.count(n, 1)?),
+                ("rewrites", [n]) => greedy.rewrites = Some(self.expansion.count(n, 1)?),
                 ("noFolding", []) => greedy.folds = false,
                 ("topDown", []) => greedy.is_top_down = true,
                 _ => greedy.patterns.push(self.plan(arg)?),
@@ -56,7 +56,8 @@ impl<'d, 'c> Resolver<'d, 'c> {
     fn ordered(&self, mut patterns: Vec<Plan<'c>>, at: &Closure<'d>) -> Vec<Plan<'c>> {
         if patterns.is_empty() {
             let rules = self.rules.iter().filter(|rule| rule.parameters().is_empty());
-            patterns.extend(rules.map(|rule| at.plan(&rule.name, Form::Rule(rule.clone(), Vec::new()))));
+            patterns
+                .extend(rules.map(|rule| Plan::new(at, &rule.name, Form::Rule(rule.clone(), Vec::new()))));
         }
         patterns.sort_by_key(|pattern| Reverse(pattern.benefit()));
         patterns

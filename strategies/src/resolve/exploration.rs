@@ -58,9 +58,11 @@ impl<'d> Resolver<'d> {
         let limits = &mut exploration.limits;
         match (name.as_str(), parts.as_slice()) {
             _ if self.sketches.iter().any(|sketch| sketch.name == *name) => return Ok(false),
-            ("nodes", [n]) => limits.nodes = self.count(&arg.part(n))?,
-            ("iterations", [n]) => limits.iterations = self.count(&arg.part(n))?,
-            ("seconds", [n]) => limits.time = Some(Duration::from_secs(self.count(&arg.part(n))? as u64)),
+            ("nodes", [n]) => limits.nodes = self.expansion.count(&arg.part(n), 1)?,
+            ("iterations", [n]) => limits.iterations = self.expansion.count(&arg.part(n), 1)?,
+            ("seconds", [n]) => {
+                limits.time = Some(Duration::from_secs(self.expansion.count(&arg.part(n), 1)? as u64))
+            }
             ("rules", rules) => {
                 let picked = exploration.rules.get_or_insert_default();
                 for rule in rules.iter().map(|rule| arg.part(rule)) {

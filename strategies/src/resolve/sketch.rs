@@ -4,7 +4,7 @@
 use rewrite::egraph::{LoopSketch, SizeSketch, Sketch, TypeSketch, primitives};
 use rise::{Diagnostic, Mode, ScalarType, Span, StrategyForm};
 
-use super::{Closure, Resolved, Resolver, Scope};
+use super::{Closure, Resolved, Resolver};
 
 /// The names of loops, each with whether it is a fold, and its mode.
 const LOOPS: [(&str, bool, Option<Mode>); 6] = [
@@ -27,8 +27,7 @@ impl<'d> Resolver<'d> {
     }
 
     pub(super) fn sketch(&self, closure: &Closure<'d>, uses: &mut Uses) -> Resolved<Sketch> {
-        let closure = closure.followed();
-        self.count_step(&closure.place())?;
+        let closure = self.expansion.step(closure)?;
         let (name, args) = match &closure.expr.form {
             StrategyForm::Either(a, b) => {
                 let both = [self.sketch(&closure.part(a), uses)?, self.sketch(&closure.part(b), uses)?];
@@ -42,7 +41,7 @@ impl<'d> Resolver<'d> {
             StrategyForm::Call(name, args) => (name, args.iter().map(|arg| closure.part(arg)).collect()),
             _ => return Err(closure.expected("a sketch")),
         };
-        let visible = &self.sketches[..closure.scope.sketches.unwrap_or(self.sketches.len())];
+        let visible = &self.sketches[..closure.visible_sketches().unwrap_or(self.sketches.len())];
         if let Some(position) =
             visible.iter().rposition(|def| def.name == *name && def.params.len() == args.len())
         {
@@ -63,10 +62,7 @@ impl<'d> Resolver<'d> {
     }
 
     fn named_sketch(&self, position: usize, args: Vec<Closure<'d>>, uses: &mut Uses) -> Resolved<Sketch> {
-        let definition = self.sketches[position];
-        let params = definition.params.iter().map(String::as_str).zip(args).collect();
-        let scope = Scope { visible: 0, sketches: Some(position), params, call: None };
-        self.sketch(&Closure { expr: &definition.body, scope: scope.into() }, uses)
+        self.sketch(&Closure::sketch_body(self.sketches[position], position, args), uses)
     }
 
     fn built_in_sketch(&self, name: &str, args: &[Closure<'d>], uses: &mut Uses) -> Resolved<Option<Sketch>> {
@@ -97,9 +93,8 @@ impl<'d> Resolver<'d> {
     }
 
     fn size_sketch(&self, closure: &Closure<'d>, uses: &mut Uses) -> Resolved<SizeSketch> {
-        let closure = closure.followed();
-        self.count_step(&closure.place())?;
-        Ok(match (&closure.expr.form, self.number(&closure)) {
+        let closure = self.expansion.step(closure)?;
+        Ok(match (&closure.expr.form, self.expansion.number(&closure)) {
             (_, Ok(value)) => SizeSketch::Number(value),
             (StrategyForm::Name(name), _) if name == "?" => SizeSketch::Any,
             (StrategyForm::Name(name), _) => {
@@ -118,8 +113,7 @@ impl<'d> Resolver<'d> {
     }
 
     fn type_sketch(&self, closure: &Closure<'d>, uses: &mut Uses) -> Resolved<TypeSketch> {
-        let closure = closure.followed();
-        self.count_step(&closure.place())?;
+        let closure = self.expansion.step(closure)?;
         let (name, args) = match &closure.expr.form {
             StrategyForm::Name(name) if name == "?" => return Ok(TypeSketch::Any),
             StrategyForm::Name(name) if let Some(scalar) = ScalarType::named(name) => {

@@ -14,9 +14,10 @@ fn nest(hit: &[usize]) -> String {
 #[test]
 fn each_reaches_its_places() {
     let all = [1, 2, 3, 4, 5, 6, 7];
-    let cases: [(&str, &[usize]); 22] = [
+    let cases: [(&str, &[usize]); 23] = [
         ("topDown(r)", &[1]),
         ("topToBottom(skip(3, r))", &[4]),
+        ("topDown(skip(oneOf(1 + 1, 5), r))", &[3]),
         ("bottomToTop(r)", &[7]),
         ("bottomToTop(skip(2, r))", &[5]),
         ("topDown(skip(1, r)) ; topDown(skip(1, r))", &[2, 3]),
