@@ -1,14 +1,17 @@
 //! The attribute `rise.entry`, which holds what MLIR's types cannot say about an exported function: names, tuples,
 //! signs, bounds of indices, relations between sizes, and size conditions. Each is spelt as in RISE source.
 
-use melior::ir::attribute::{ArrayAttribute, DictionaryAttribute, IntegerAttribute, StringAttribute};
+use melior::ir::attribute::{DictionaryAttribute, StringAttribute};
 use melior::ir::operation::{OperationLike, OperationRef};
 use rise::{Diagnostic, InOut, Module, Nat, Program, Relation, Symbol, Type};
 
+use crate::attributes;
 use crate::text::{list, quoted};
 
 pub const ATTRIBUTE: &str = "rise.entry";
 pub const VERSION: i64 = 1;
+/// Marks the functions that were added to a module for a replaced body.
+pub const GENERATED: &str = "rise.generated";
 
 #[derive(Default)]
 pub struct Entry {
@@ -89,18 +92,14 @@ impl Entry {
         let Ok(attribute) = function.attribute(ATTRIBUTE) else { return Ok(None) };
         let fields = DictionaryAttribute::try_from(attribute)
             .map_err(|_| format!("`{ATTRIBUTE}` is not a dictionary"))?;
-        let version =
-            fields.element_by_name("version").and_then(|version| IntegerAttribute::try_from(version).ok());
-        if version.map(|version| version.value()) != Some(VERSION) {
+        let version = fields.element_by_name("version").and_then(attributes::integer);
+        if version != Some(VERSION) {
             return Err(format!("this compiler reads only `{ATTRIBUTE}` with `version = {VERSION}`"));
         }
         let strings = |field: &str| {
             let Some(items) = fields.element_by_name(field) else { return Ok(Vec::new()) };
-            let each = ArrayAttribute::try_from(items).ok().and_then(|items| {
-                (0..items.len())
-                    .map(|position| fragment(items.element(position).ok()?))
-                    .collect::<Option<_>>()
-            });
+            let each =
+                attributes::elements(items).and_then(|items| items.into_iter().map(fragment).collect());
             each.ok_or_else(|| format!("`{field}` in `{ATTRIBUTE}` is not a list of names, sizes or types"))
         };
         Ok(Some(Self {

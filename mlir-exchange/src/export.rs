@@ -19,7 +19,6 @@ use rise::{Diagnostic, Facts, FloatMode, Nat, Program, ScalarType, Sizes, Symbol
 use crate::entry::{self, Entry};
 use crate::text::{self, Code, list, signless};
 
-pub(crate) use replace::GENERATED;
 pub use replace::{kernel_symbol, replace_body};
 
 type Exported<T> = Result<T, Diagnostic>;
@@ -77,7 +76,7 @@ pub fn describe(module: &Module, symbol: &str, program: &Program, scratch: &[Typ
     let entry =
         Entry { scratch: scratch.iter().map(|ty| ty.to_source(&names)).collect(), ..Entry::of(program) };
     let context = module.context();
-    // SAFETY: the context outlives the module that lives in it.
+    // SAFETY: the reference points into the variable above, which outlives its use.
     let entry = Attribute::parse(unsafe { context.to_ref() }, &entry.dictionary());
     let mut next = module.body().first_operation_mut();
     while let Some(mut function) = next {

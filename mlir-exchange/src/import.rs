@@ -5,16 +5,18 @@
 
 mod affine;
 mod arrays;
+mod branches;
 mod carried;
 mod constants;
 mod control;
 mod exported;
 mod importer;
 mod induction;
-pub(crate) mod ir;
 mod lazy;
+mod library;
 mod linalg;
 mod loops;
+mod operands;
 mod readable;
 mod replaceable;
 mod scalars;
@@ -36,8 +38,8 @@ use rewrite::imperative::{Stmt, to_term, tuple, written};
 use rise::{Diagnostic, FloatMode, Nat, Program, Sizes, Symbol};
 
 use crate::Source;
+use crate::ir::{self, Op, Operation};
 use importer::Importer;
-use ir::{Op, Operation};
 use sizes::Requirements;
 use value::{Value, View};
 
@@ -63,7 +65,7 @@ impl<'c> Functions<'c> {
             source.diagnose(context, || passes.run(module).ok())
         };
         run(&mut module, "linalg-generalize-named-ops")?;
-        if ir::operations(module.body()).any(control::has_tangled_branches) {
+        if ir::operations(module.body()).any(branches::has_tangled_branches) {
             // If this fails, a function that has such branches says so, and the others are imported.
             let mut lifted =
                 Module::from_operation((*module.as_operation()).clone()).expect("it is a module");

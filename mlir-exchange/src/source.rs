@@ -147,7 +147,7 @@ impl Source {
     /// A location that is a plain name gives that.
     pub(crate) fn value_name(&self, location: Location) -> Option<String> {
         if location.is_name() {
-            let name = location.name_value().as_string_ref().as_str().ok()?.to_owned();
+            let name = crate::attributes::identifier(location.name_value()).to_owned();
             return name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_').then_some(name);
         }
         let (line, column) = Self::position(location)?;

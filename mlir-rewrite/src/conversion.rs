@@ -12,12 +12,12 @@ use std::collections::HashMap;
 use melior::Context;
 use melior::ir::r#type::FunctionType;
 use melior::ir::{Location, Type};
-use mlir_exchange::Source;
 
 pub use template::Template;
 
 use crate::attributes;
 use crate::ir::{Blueprint, Header, Ir, OpId, Point, Value};
+use crate::parse;
 
 pub const CAST: &str = "builtin.unrealized_conversion_cast";
 
@@ -47,14 +47,14 @@ impl<'c> Types<'c> {
             let text = ty.to_string();
             let (position, parts) =
                 self.templates.iter().enumerate().find_map(|(at, own)| Some((at, own.apply(&text)?)))?;
-            let parse = |part: String| {
-                let parsed = parse_type(self.context, &part);
+            let read = |part: String| {
+                let parsed = parse::ty(self.context, &part);
                 if parsed.is_none() {
                     self.fault.borrow_mut().get_or_insert((position, part));
                 }
                 parsed
             };
-            parts.into_iter().map(parse).collect::<Option<Vec<_>>>()
+            parts.into_iter().map(read).collect::<Option<Vec<_>>>()
         };
         self.known.borrow_mut().entry(ty).or_insert_with(|| convert().unwrap_or_else(|| vec![ty])).clone()
     }
@@ -144,12 +144,6 @@ pub fn undone<'c>(ir: &Ir<'c>, values: &[Value], types: &[Type<'c>]) -> Option<V
     let cast = ir.op(ir.definer(*values.first()?)?);
     (cast.header.name() == CAST && cast.results == values && ir.types(&cast.operands) == types)
         .then(|| cast.operands.clone())
-}
-
-pub fn parse_type<'c>(context: &'c Context, text: &str) -> Option<Type<'c>> {
-    // MLIR's lexer reads up to a zero.
-    let terminated = format!("{text}\0");
-    Source::new("", "").diagnose(context, || Type::parse(context, &terminated[..text.len()])).ok()
 }
 
 /// The types of a function's arguments and of its results.

@@ -6,10 +6,10 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use melior::ir::{Attribute, Type};
-use melior::{Context, GreedyRewriteDriverConfig, GreedySimplifyRegionLevel};
+use melior::ir::{Attribute, Module, Type};
+use melior::{Context, GreedyRewriteDriverConfig, GreedySimplifyRegionLevel, RewritePatternSet};
 
-use crate::ir::{Change, Detail, INPUT, Ir, OpId, operations};
+use crate::ir::{Change, Detail, INPUT, Ir, OpId, name, operations};
 use crate::names::Names;
 
 pub struct Effects<'c> {
@@ -78,11 +78,20 @@ impl<'c> Effects<'c> {
             config.enable_folding(false);
             config.enable_constant_cse(false);
             config.set_region_simplification_level(GreedySimplifyRegionLevel::Disabled);
-            crate::stock::drive_without_patterns(self.context, &excerpt.module, &config);
+            drive_without_patterns(self.context, &excerpt.module, &config);
             let left = operations(excerpt.module.as_operation());
-            left.into_iter().all(|op| crate::stock::name(op) == INPUT)
+            left.into_iter().all(|op| name(op) == INPUT)
         })
     }
+}
+
+/// Whether it converged.
+pub fn drive_without_patterns(
+    context: &Context,
+    module: &Module,
+    config: &GreedyRewriteDriverConfig,
+) -> bool {
+    melior::apply_patterns_and_fold_greedily(module, RewritePatternSet::new(context).freeze(), config).is_ok()
 }
 
 /// The signatures of what [`Detail::Shell`] writes.

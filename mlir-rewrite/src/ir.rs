@@ -19,7 +19,7 @@ use melior::ir::{Attribute, Location, Type};
 pub use copy::Mapping;
 pub use edit::Point;
 pub use header::{Blueprint, Header};
-pub use read::{Reader, operations};
+pub use read::{Reader, name, operations};
 pub use write::{Detail, INPUT, OUTPUT};
 
 #[derive(Clone, Default)]

@@ -1,12 +1,12 @@
 //! ELEVATE strategies for any MLIR: `pdl` patterns as rules, applied where a strategy says, on an immutable
 //! view of the module.
 
-mod attributes;
 mod conversion;
 mod dialect;
 mod effects;
 mod ir;
 mod names;
+mod parse;
 mod place;
 mod plan;
 mod resolve;
@@ -20,7 +20,7 @@ use std::rc::Rc;
 use melior::Context;
 use melior::ir::Module;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
-use mlir_exchange::Source;
+use mlir_exchange::{Source, attributes};
 use rise::{Diagnostic, StrategyDef, StrategyExpr, StrategyForm};
 use strategies::elevate::Stop;
 
@@ -86,7 +86,7 @@ impl<'c> Rewriter<'c> {
     pub fn add_dialects(&self, source: &Source) -> Result<(), Diagnostic> {
         let module = source.parse(self.context)?;
         let mut dialects = ir::operations(module.as_operation());
-        dialects.retain(|op| stock::name(*op) == "irdl.dialect");
+        dialects.retain(|op| ir::name(*op) == "irdl.dialect");
         if dialects.is_empty() {
             return Err(Diagnostic::new(format!("`{}` has no `irdl.dialect`", source.name())));
         }

@@ -8,13 +8,11 @@ mod drivers;
 use std::rc::Rc;
 
 use melior::Context;
-use melior::ir::Attribute;
-use mlir_exchange::Source;
 use rise::{Diagnostic, StrategyDef, StrategyExpr, StrategyForm};
 use strategies::expand::{Closure, Expansion, wrong_count};
 
-use crate::conversion::parse_type;
 use crate::names::{self, Names};
+use crate::parse;
 use crate::plan::{Form, Location, Part, Plan, Traversal};
 use crate::rule::{Handle, Kind, Rule};
 
@@ -180,14 +178,9 @@ impl<'d, 'c> Resolver<'d, 'c> {
     /// A rule's argument: a number, or the text of an attribute or a type.
     fn argument(&self, arg: &Closure<'d>, kind: Kind) -> Resolved<Handle<'c>> {
         let text = arg.text().or_else(|_| self.expansion.number(arg).map(|number| number.to_string()))?;
-        let terminated = format!("{text}\0");
-        let attribute = || Attribute::parse(self.context, &terminated[..text.len()]);
         let (handle, wanted) = match kind {
-            Kind::Attribute => (
-                Source::new("", "").diagnose(self.context, attribute).ok().map(Handle::Attribute),
-                "an attribute",
-            ),
-            Kind::Type => (parse_type(self.context, &text).map(|ty| Handle::Types(vec![ty])), "a type"),
+            Kind::Attribute => (parse::attribute(self.context, &text).map(Handle::Attribute), "an attribute"),
+            Kind::Type => (parse::ty(self.context, &text).map(|ty| Handle::Types(vec![ty])), "a type"),
             _ => (None, "something that only `applyInside` can pass"),
         };
         handle.ok_or_else(|| arg.followed().expected(wanted))

@@ -78,7 +78,7 @@ impl<'a, 'c> Runner<'a, 'c> {
         let holds =
             |holds: bool, otherwise| if holds { Ok(place.clone()) } else { Err(fails(plan, otherwise)) };
         let op = || place.op().ok_or(fails(plan, "no operation is in focus"));
-        let stock = Stock { context: self.context, source: self.source, effects: self.effects };
+        let stock = self.stock();
         let new = match &plan.form {
             Form::Id => return Ok(place.clone()),
             Form::Fail => return Err(fails(plan, "`fail` always fails")),
@@ -240,6 +240,10 @@ impl<'a, 'c> Runner<'a, 'c> {
         let outcome = attempt(self.run(plan, place));
         self.rewind(mark);
         Ok(outcome?.is_some())
+    }
+
+    fn stock(&self) -> Stock<'a, 'c> {
+        Stock { context: self.context, source: self.source, effects: self.effects }
     }
 
     fn types(&self, plan: &Plan) -> Outcome<'a, 'c, &'a Types<'c>> {

@@ -8,13 +8,13 @@ use std::collections::HashSet;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags, WalkOrder, WalkResult};
 use melior::ir::{Module, OperationRef};
 use melior::utility::{parse_pass_pipeline, register_all_passes};
-use melior::{Context, GreedyRewriteDriverConfig, RewritePatternSet, StringRef, pass::PassManager};
+use melior::{Context, GreedyRewriteDriverConfig, StringRef, pass::PassManager};
 use mlir_exchange::Source;
 use rise::{Diagnostic, Span};
 use strategies::elevate::{Outcome, Stop};
 
-use crate::effects::Effects;
-use crate::ir::{Detail, INPUT, Ir, OUTPUT, OpId, Point, Reader, operations};
+use crate::effects::{Effects, drive_without_patterns};
+use crate::ir::{Detail, INPUT, Ir, OUTPUT, OpId, Point, Reader, name, operations};
 use crate::place::Place;
 use crate::{Optimiser, Report, attributes};
 
@@ -146,19 +146,6 @@ pub fn check_pipeline(context: &Context, pipeline: &str) -> Result<(), Diagnosti
         pipeline.strip_prefix("builtin.module(").and_then(|rest| rest.strip_suffix(')')).unwrap_or(pipeline),
     )
     .map(drop)
-}
-
-/// Whether it converged.
-pub fn drive_without_patterns(
-    context: &Context,
-    module: &Module,
-    config: &GreedyRewriteDriverConfig,
-) -> bool {
-    melior::apply_patterns_and_fold_greedily(module, RewritePatternSet::new(context).freeze(), config).is_ok()
-}
-
-pub fn name<'c>(op: OperationRef<'c, '_>) -> &'c str {
-    attributes::identifier(op.name())
 }
 
 /// The pipeline may name its `anchor`, as it must for `mlir-opt`.

@@ -11,7 +11,7 @@ use super::operations::{OPERATIONS, is_conversion};
 use super::types;
 use crate::Source;
 use crate::entry::{Entry, fragment};
-use crate::import::ir::{Block, Op, Operation, Ssa, operations};
+use crate::ir::{Block, Op, Operation, Ssa, key, operations, uses};
 
 type Read<T> = Result<T, Diagnostic>;
 
@@ -254,17 +254,7 @@ fn tensor(attribute: Attribute, element: ScalarType) -> Option<Tensor> {
     Some(tensor)
 }
 
-fn is_used_once_in(value: Ssa, block: Block) -> bool {
-    // SAFETY: the value lives, and a use is looked into only if it is not null.
-    unsafe {
-        let first = mlir_sys::mlirValueGetFirstUse(value.to_raw());
-        !mlir_sys::mlirOpOperandIsNull(first)
-            && mlir_sys::mlirOpOperandIsNull(mlir_sys::mlirOpOperandGetNextUse(first))
-            && mlir_sys::mlirOperationGetBlock(mlir_sys::mlirOpOperandGetOwner(first)).ptr
-                == block.to_raw().ptr
-    }
-}
-
-fn key(value: Ssa) -> usize {
-    value.to_raw().ptr.addr()
+fn is_used_once_in<'m>(value: Ssa<'m>, block: Block<'m>) -> bool {
+    let mut users = uses(value).map(|(user, _)| user);
+    users.next().is_some_and(|user| user.block() == Some(block)) && users.next().is_none()
 }

@@ -9,10 +9,8 @@ use rise::{Diagnostic, Program};
 
 use super::caller::Call;
 use crate::Source;
-use crate::import::ir::{Operation as _, operations};
-
-/// Marks the functions that are added.
-pub const GENERATED: &str = "rise.generated";
+use crate::entry::GENERATED;
+use crate::ir::{Operation as _, operations};
 
 /// A name for a kernel that stands for the function, with which no symbol of the module starts.
 pub fn kernel_symbol(module: &Module, function: &str) -> String {

@@ -7,10 +7,10 @@ use rise::{Op as Arithmetic, Term};
 
 use super::Result;
 use super::importer::Importer;
-use super::ir::{DYNAMIC, Op, Operation};
+use super::operands::{mixed, segments};
 use super::scalars::neutral;
 use super::value::Value;
-use super::views::{mixed, segments};
+use crate::ir::{DYNAMIC, Op, Operation};
 
 /// By the numbers of `arith::AtomicRMWKind`.
 pub(super) const REDUCTIONS: [&str; 16] = [

@@ -6,10 +6,10 @@ use rise::{Nat, NatOp, Relation, ScalarType, Term};
 use super::Result;
 use super::affine::REDUCTIONS;
 use super::importer::{Importer, clamp, zeros};
-use super::ir::{Op, Operation};
+use super::operands::{mixed, segments};
 use super::sizes::Range;
 use super::value::{Value, View, cast, flatten};
-use super::views::{mixed, segments};
+use crate::ir::{Op, Operation};
 
 impl<'m> Importer<'m> {
     pub fn array(&mut self, op: Op<'m>, kind: &str, operands: &[Value]) -> Result<Vec<Value>> {

@@ -6,10 +6,10 @@ use rise::{Op as Arithmetic, Symbol, Term, Var};
 
 use super::Result;
 use super::importer::{Importer, Place, cell, zeros};
-use super::ir::{self, Op, Operation, Ssa};
 use super::loops::Bounds;
 use super::sharing::{Pairs, Sharing, Sources, is_local, passed_on};
 use super::value::{Value, View};
+use crate::ir::{self, Op, Operation, Ssa, yielded};
 
 pub(super) type Step<'b, 'm> =
     &'b mut dyn FnMut(&mut Importer<'m>, Vec<Value>, Vec<Value>) -> Result<Vec<Value>>;
@@ -294,11 +294,6 @@ impl<'m> Importer<'m> {
         self.block.extend(stores);
         Ok(())
     }
-}
-
-/// The operands of the last operation of a region of one block.
-fn yielded(op: Op<'_>, region: usize) -> Vec<Ssa<'_>> {
-    op.body(region).and_then(|body| ir::operations(body).last()).map_or(Vec::new(), Operation::inputs)
 }
 
 fn position(at: usize) -> Term {

@@ -12,8 +12,8 @@ use rise::{Nat, Scalar, ScalarType, Tensor, Term};
 
 use super::Result;
 use super::importer::{Importer, cell, tabulate};
-use super::ir::{Op, Operation};
 use super::value::{Value, View};
+use crate::ir::{Op, Operation};
 
 /// The bytes of each `dense_resource`, by its name.
 pub(super) type Resources = OnceCell<HashMap<String, Vec<u8>>>;

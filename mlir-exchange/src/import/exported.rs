@@ -2,16 +2,15 @@
 
 use melior::ir::BlockLike;
 use melior::ir::operation::OperationLike;
-use rewrite::imperative::Stmt;
-use rise::{Leaf, Loop, Nat, Nest, Op as Arithmetic, Prim, Program, ScalarType, Term, Type, Var};
+use rise::{Leaf, Loop, Nat, Nest, Prim, Program, ScalarType, Term, Type, Var};
 
-use super::importer::{Importer, cell, clamp, loop_hint, tabulate, zeros};
-use super::ir::{self, Op, Operation};
+use super::importer::{Importer, clamp, loop_hint, tabulate, zeros};
 use super::sizes::Requirements;
-use super::value::{Value, View, cast, unflatten};
+use super::value::{Value, View, product, reinterpret, unflatten};
 use super::{Functions, Result, finished};
 use crate::dialect;
 use crate::entry::{Entry, Signature, sources_of_sizes};
+use crate::ir::{self, Op, Operation};
 
 impl<'c> Functions<'c> {
     /// The program, if the function is in the `rise` dialect or still has the form in which it was exported.
@@ -128,14 +127,12 @@ impl<'m> Importer<'m> {
             return Value::Array(self.array_of(param.label(), param.term()));
         }
         let term =
-            tabulate(&leaf.shape, |indices| converted(projected(param.term(), which, indices), element));
+            tabulate(&leaf.shape, |indices| reinterpret(projected(param.term(), which, indices), element));
         if leaf.shape.is_empty() { self.bind(term) } else { Value::Array(self.array_of(param.label(), term)) }
     }
 
     fn array_of(&mut self, name: &str, value: Term) -> View {
-        let var = cell(name, value.ty().clone());
-        self.block.push(Stmt::Declare(var.clone(), value));
-        View::of(&var)
+        View::of(&self.declare(name, value))
     }
 
     /// Whether the function has parameters of these ranks and elements. A length of zero stands for any.
@@ -163,8 +160,7 @@ impl<'m> Importer<'m> {
 /// An array as one row.
 fn flat(value: Value) -> Value {
     let Value::Array(view) = &value else { return value };
-    let length = view.shape.iter().fold(Nat::from(1), |product, length| product * length);
-    Value::Array(view.reindexed(vec![length], |indices| unflatten(&indices[0], &view.shape)))
+    Value::Array(view.reindexed(vec![product(&view.shape)], |indices| unflatten(&indices[0], &view.shape)))
 }
 
 /// The element at `indices` of the value's leaf number `which`.
@@ -194,16 +190,8 @@ fn assembled<'a>(ty: &Type, leaves: &mut (impl Iterator<Item = &'a Term> + Clone
     let value = leaves.next().expect("there is a term for each leaf").at(indices);
     match ty {
         Type::Idx(length) => clamp(value, length),
-        Type::Scalar(element) => converted(value, *element),
+        Type::Scalar(element) => reinterpret(value, *element),
         _ => value,
-    }
-}
-
-/// The same bits, or the same truth value or index, under another type.
-fn converted(value: Term, to: ScalarType) -> Term {
-    match value.ty().as_scalar() {
-        Some(own) if own.is_float() != to.is_float() => Term::op(Arithmetic::Bitcast(to), [value]),
-        _ => cast(value, to),
     }
 }
 

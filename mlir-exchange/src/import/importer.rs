@@ -7,10 +7,10 @@ use melior::ir::{BlockLike, TypeLike, ValueLike};
 use rewrite::imperative::Stmt;
 use rise::{Diagnostic, Facts, Loop, Nat, Nest, Prim, Scalar, ScalarType, Term, Type, Var};
 
-use super::ir::{self, Block, Op, Operation, Shape, Ssa};
 use super::sizes::{Range, Requirements};
 use super::value::{Value, View};
 use super::{Functions, Result};
+use crate::ir::{self, Block, Op, Operation, Shape, Ssa, key};
 
 /// Calls are inlined, so a few functions can stand for very many operations.
 const MAX_OPERATIONS: usize = 200_000;
@@ -267,8 +267,4 @@ pub(super) fn loop_hint(depth: usize) -> String {
 
 pub(super) fn clamp(value: Term, length: &Nat) -> Term {
     Term::prim(Prim::ClampIdx(length.clone()), [value])
-}
-
-pub(super) fn key(value: Ssa) -> usize {
-    value.to_raw().ptr as usize
 }

@@ -2,16 +2,15 @@
 
 use super::Result;
 use super::importer::Importer;
-use super::ir::{self, Op, Operation, Ssa};
 use super::value::Value;
+use crate::ir::{self, Op, Operation, Ssa};
 
 impl<'m> Importer<'m> {
     pub fn for_loop(&mut self, op: Op<'m>, ends: [&Value; 3], init: &[Value]) -> Result<Vec<Value>> {
         let (bounds, [lower, upper, step]) = (self.bounds(op, ends.map(std::slice::from_ref)), ends);
         let body = op.body(0).expect("a loop has a body");
-        let yielded = ir::operations(body).last().map_or(Vec::new(), Operation::inputs);
         let mut strides = Vec::new();
-        for (at, next) in yielded.into_iter().enumerate() {
+        for (at, next) in ir::yielded(op, 0).into_iter().enumerate() {
             let sum = ir::maker(next).filter(|sum| matches!(&*sum.kind(), "arith.addi" | "tt.addptr"));
             let own = ir::argument(body, at + 1);
             let amount = sum

@@ -8,8 +8,8 @@ use rise::{Nat, ScalarType, Symbol};
 
 use super::Result;
 use super::importer::{Importer, tabulate};
-use super::ir::{Op, Operation};
 use super::value::{Value, View};
+use crate::ir::{Op, Operation};
 
 /// For the variable of each such tensor, its element at some indices.
 pub(super) type Formulas = HashMap<Symbol, (Vec<Value>, Value)>;

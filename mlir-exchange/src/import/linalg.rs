@@ -5,9 +5,9 @@ use rise::{Nat, Op as Arithmetic, Relation, Scalar, Symbol, Term};
 
 use super::Result;
 use super::importer::Importer;
-use super::ir::{self, Op, Operation};
+use super::operands::segments;
 use super::value::{Value, View};
-use super::views::segments;
+use crate::ir::{self, Op, Operation};
 
 /// From an operand's number and the loops' counters to the place of its element.
 type Indices<'f, 'm> = &'f dyn Fn(&mut Importer<'m>, usize, &[Value]) -> Vec<Value>;

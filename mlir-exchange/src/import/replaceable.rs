@@ -7,9 +7,9 @@ use melior::ir::operation::OperationLike;
 use melior::ir::{BlockLike, TypeLike, ValueLike};
 use rise::Program;
 
-use super::ir::{self, Op, Operation, Ssa};
 use super::{Functions, Result};
-use crate::export::GENERATED;
+use crate::entry::GENERATED;
+use crate::ir::{self, Op, Operation, Ssa};
 
 impl<'c> Functions<'c> {
     /// The functions that have a body, private ones too, other than those that were made for a replaced body.

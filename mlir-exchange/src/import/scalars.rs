@@ -6,8 +6,8 @@ use rise::{Module, Nat, Op as Arithmetic, Program, Scalar, ScalarType, Term};
 
 use super::Result;
 use super::importer::Importer;
-use super::ir::{Op, Operation};
 use super::value::{Value, cast};
+use crate::ir::{Op, Operation};
 
 const LIBRARY: &str = include_str!("operations.rise");
 /// An index expression with a larger coefficient or degree might overflow, so it stays plain arithmetic.
@@ -22,7 +22,6 @@ impl<'m> Importer<'m> {
     pub fn elementwise(&mut self, op: Op<'m>, kind: &str, operands: &[Value]) -> Result<Vec<Value>> {
         let (name, outputs) = (kind.rsplit('.').next().unwrap_or(kind), op.outputs());
         let name = match kind.strip_prefix("index.") {
-            Some("add" | "sub" | "mul" | "and" | "or" | "xor" | "shl" | "cmp") => format!("{name}i"),
             Some("casts") => "index_cast".into(),
             Some("castu") => "index_castui".into(),
             Some(_) => format!("{name}i"),
@@ -38,7 +37,7 @@ impl<'m> Importer<'m> {
             let (shape, ty) = self.shape_of(op, *output)?;
             let name = if outputs.len() > 1 { format!("{name}{which}") } else { name.clone() };
             let is_array = operands.iter().any(|operand| operand.as_view().is_some());
-            if shape.is_some() != is_array || (is_array && !super::ir::is_tensor(*output)) {
+            if shape.is_some() != is_array || (is_array && !crate::ir::is_tensor(*output)) {
                 return Err(self.unsupported(op));
             }
             results.push(self.lifted(op, &name, operands, ty)?);

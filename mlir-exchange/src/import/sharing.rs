@@ -8,7 +8,7 @@ use rise::{Diagnostic, Symbol};
 
 use super::Result;
 use super::importer::Importer;
-use super::ir::{Op, Operation};
+use crate::ir::{Op, Operation};
 
 /// Variables that may be the same memory, each pair in both orders.
 pub(super) type Pairs = BTreeSet<(Symbol, Symbol)>;

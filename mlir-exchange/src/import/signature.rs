@@ -7,10 +7,10 @@ use melior::ir::attribute::DictionaryAttribute;
 use rise::{Nat, ScalarType, Symbol, Term, Type, Var};
 
 use super::Result;
-use super::importer::{Importer, key, tabulate};
-use super::ir::{self, Op, Operation, Ssa};
+use super::importer::{Importer, tabulate};
 use super::scalars::unsigned_type;
 use super::value::{Value, View, cast};
+use crate::ir::{self, Op, Operation, Ssa, key};
 
 impl<'m> Importer<'m> {
     /// The parameters, and the values of the arguments. An argument that decides a size is that size, and no parameter.

@@ -5,7 +5,7 @@ use rise::{Atom, Condition, Facts, Nat, NatOp, Relation, Symbol};
 
 use super::Result;
 use super::importer::Importer;
-use super::ir::{Op, Operation};
+use crate::ir::{Op, Operation};
 
 #[derive(Default)]
 pub(super) struct Requirements {

@@ -16,8 +16,8 @@ use rise::{Nat, Scalar, ScalarType, Type, Var};
 
 use super::Result;
 use super::importer::Importer;
-use super::ir::{self, Op, Operation, Ssa};
 use super::value::{Value, View, flatten, unflatten};
+use crate::ir::{self, Op, Operation, Ssa};
 
 const TOWARD_ZERO: i64 = 0;
 

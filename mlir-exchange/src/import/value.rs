@@ -109,6 +109,20 @@ pub(super) fn cast(term: Term, to: ScalarType) -> Term {
     }
 }
 
+/// The same bits, or the same truth value or index, under another type.
+pub(super) fn reinterpret(term: Term, to: ScalarType) -> Term {
+    match term.ty().as_scalar() {
+        Some(own) if own.is_float() != to.is_float() || (own.is_float() && own != to) => {
+            Term::op(Op::Bitcast(to), [term])
+        }
+        _ => cast(term, to),
+    }
+}
+
+pub(super) fn product(lengths: &[Nat]) -> Nat {
+    lengths.iter().fold(1.into(), |product, length| product * length)
+}
+
 /// The row-major position of an element.
 pub(super) fn flatten(indices: &[Nat], shape: &[Nat]) -> Nat {
     indices.iter().zip(shape).fold(0.into(), |flat, (index, length)| flat * length + index)
@@ -117,7 +131,7 @@ pub(super) fn flatten(indices: &[Nat], shape: &[Nat]) -> Nat {
 /// The inverse of [`flatten`].
 pub(super) fn unflatten(flat: &Nat, shape: &[Nat]) -> Vec<Nat> {
     let index = |axis: usize| {
-        let row = flat / shape[axis + 1..].iter().fold(Nat::from(1), |product, length| product * length);
+        let row = flat / product(&shape[axis + 1..]);
         let is_first = shape[..axis].iter().all(|length| length.is(1));
         if is_first && !shape[axis].is(1) { row } else { row % &shape[axis] }
     };

@@ -4,8 +4,9 @@ use rise::{Nat, Relation};
 
 use super::Result;
 use super::importer::Importer;
-use super::ir::{self, DYNAMIC, Op, Operation, Ssa};
-use super::value::{Value, View, flatten, unflatten};
+use super::operands::{mixed, segments};
+use super::value::{Value, View, flatten, product, unflatten};
+use crate::ir::{self, Op, Operation, Ssa};
 
 impl<'m> Importer<'m> {
     pub fn view(&mut self, op: Op<'m>, name: &str, operands: &[Value]) -> Result<View> {
@@ -133,23 +134,4 @@ impl<'m> Importer<'m> {
         };
         (0..shape.len()).filter(|axis| shape[*axis].is_none()).map(length).collect()
     }
-}
-
-/// The operands, in the groups that the operation declares.
-pub(super) fn segments<'v, const N: usize>(op: Op, mut operands: &'v [Value]) -> [&'v [Value]; N] {
-    let counts = op.integers("operandSegmentSizes");
-    std::array::from_fn(|at| {
-        operands.split_off(..counts[at] as usize).expect("the verifier counts the operands")
-    })
-}
-
-/// A list of which the attribute `name` has the static entries, and `dynamic` the others.
-pub(super) fn mixed(op: Op, name: &str, dynamic: &[Value]) -> Vec<Value> {
-    let mut dynamic = dynamic.iter().cloned();
-    let entry = |entry| if entry == DYNAMIC { dynamic.next() } else { Some(Value::index(entry)) };
-    op.integers(name).into_iter().filter_map(entry).collect()
-}
-
-fn product(lengths: &[Nat]) -> Nat {
-    lengths.iter().fold(1.into(), |product, length| product * length)
 }

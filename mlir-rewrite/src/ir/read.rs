@@ -9,6 +9,7 @@ use melior::ir::{BlockLike, BlockRef, Module, OperationRef, RegionLike, RegionRe
 use rustc_hash::FxHashMap;
 
 use super::{BlockId, Change, Header, Ir, OpId, Point, Value};
+use crate::attributes;
 
 /// Reads parts of one module, which the view then keeps alive and unchanged.
 pub struct Reader<'c> {
@@ -104,6 +105,10 @@ impl<'c> Reader<'c> {
             }
         }
     }
+}
+
+pub fn name<'c>(op: OperationRef<'c, '_>) -> &'c str {
+    attributes::identifier(op.name())
 }
 
 /// The operations directly inside one.

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use super::{Closure, Resolved, Resolver};
-use crate::conversion::{Template, Types, parse_type};
+use crate::conversion::{Template, Types};
+use crate::parse;
 use crate::plan::{Conversion, Form, Greedy, Legality, Plan};
 
 impl<'d, 'c> Resolver<'d, 'c> {
@@ -69,7 +70,7 @@ impl<'d, 'c> Resolver<'d, 'c> {
         if text.contains('$') {
             return Ok(text);
         }
-        parse_type(self.context, &text)
+        parse::ty(self.context, &text)
             .map(|ty| ty.to_string())
             .ok_or_else(|| arg.followed().expected("a type"))
     }

@@ -10,7 +10,6 @@ use super::{Budget, Outcome, Runner, endless, wrong};
 use crate::ir::{Ir, OpId};
 use crate::place::Place;
 use crate::plan::{Greedy, Plan};
-use crate::stock::Stock;
 
 /// Without a bound of the user's, more iterations than this count as endless.
 const MAX_ITERATIONS: usize = 1000;
@@ -24,14 +23,13 @@ impl<'a, 'c> Runner<'a, 'c> {
         ir: Ir<'c>,
         scope: OpId,
     ) -> Outcome<'a, 'c> {
-        let stock = Stock { context: self.context, source: self.source, effects: self.effects };
         let (mut budget, mut place) = (Budget::new(&ir), Place::at(ir, Some(scope)));
         for iteration in 0..greedy.iterations.unwrap_or(MAX_ITERATIONS) {
             let Some(scope) = place.op().filter(|op| !place.ir.op(*op).regions.is_empty()) else {
                 return Ok(place);
             };
             let folded = if greedy.folds {
-                stock.fold(&place.ir, scope, greedy.is_top_down).map_err(wrong)?
+                self.stock().fold(&place.ir, scope, greedy.is_top_down).map_err(wrong)?
             } else {
                 None
             };

@@ -4,10 +4,10 @@ use rise::{Nat, Op as Arithmetic, Prim, Term};
 
 use crate::import::Result;
 use crate::import::importer::Importer;
-use crate::import::ir::{self, Op, Operation};
 use crate::import::loops::Bounds;
 use crate::import::scalars::neutral;
 use crate::import::value::{Value, View, cast};
+use crate::ir::{self, Op, Operation};
 
 impl<'m> Importer<'m> {
     /// `tt.reduce` and `tt.scan`. They start from the first lane, unless their operator has a neutral value.

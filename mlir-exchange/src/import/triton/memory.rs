@@ -5,8 +5,8 @@ use rise::{Nat, Op as Arithmetic, Scalar, ScalarType, Term};
 
 use crate::import::Result;
 use crate::import::importer::Importer;
-use crate::import::ir::{self, Op, Operation};
-use crate::import::value::{Value, View, cast};
+use crate::import::value::{Value, View, reinterpret};
+use crate::ir::{self, Op, Operation};
 
 /// By the numbers of Triton's `RMWOp`, from 1. The last is an exchange.
 const UPDATES: [&str; 10] = ["andi", "ori", "xori", "addi", "addf", "maxsi", "minsi", "maxui", "minui", ""];
@@ -92,16 +92,6 @@ impl<'m> Importer<'m> {
             is_on = self.integer(op, "andi", &test, &is_on);
         }
         Ok((is_on.term(), self.index(op, offset, &array.shape[0])?))
-    }
-}
-
-/// The same bits as another type of that width.
-fn reinterpret(term: Term, to: ScalarType) -> Term {
-    match term.ty().as_scalar() {
-        Some(own) if own.is_float() != to.is_float() || (own.is_float() && own != to) => {
-            Term::op(Arithmetic::Bitcast(to), [term])
-        }
-        _ => cast(term, to),
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::iter::successors;
 
-use melior::ir::attribute::{ArrayAttribute, FlatSymbolRefAttribute, IntegerAttribute, StringAttribute};
 use melior::ir::operation::OperationLike;
 use melior::ir::{
     AffineMap, Attribute, AttributeLike, BlockLike, BlockRef, OperationRef, RegionLike, Type, TypeLike,
@@ -11,14 +10,16 @@ use melior::ir::{
 use mlir_sys as sys;
 use rise::ScalarType;
 
-pub(crate) type Op<'m> = OperationRef<'m, 'm>;
-pub(crate) type Block<'m> = BlockRef<'m, 'm>;
-pub(crate) type Ssa<'m> = melior::ir::Value<'m, 'm>;
+use crate::attributes;
+
+pub type Op<'m> = OperationRef<'m, 'm>;
+pub type Block<'m> = BlockRef<'m, 'm>;
+pub type Ssa<'m> = melior::ir::Value<'m, 'm>;
 
 /// What stands in a list of static sizes for one that an operand gives.
-pub(crate) const DYNAMIC: i64 = i64::MIN;
+pub const DYNAMIC: i64 = i64::MIN;
 
-pub(crate) trait Operation<'m> {
+pub trait Operation<'m> {
     fn kind(self) -> String;
     fn inputs(self) -> Vec<Ssa<'m>>;
     fn outputs(self) -> Vec<Ssa<'m>>;
@@ -35,7 +36,7 @@ pub(crate) trait Operation<'m> {
 
 impl<'m> Operation<'m> for Op<'m> {
     fn kind(self) -> String {
-        self.name().as_string_ref().as_str().unwrap_or_default().into()
+        attributes::identifier(self.name()).into()
     }
 
     fn inputs(self) -> Vec<Ssa<'m>> {
@@ -52,13 +53,11 @@ impl<'m> Operation<'m> for Op<'m> {
     }
 
     fn text(self, name: &str) -> Option<String> {
-        let attribute = self.attribute(name).ok()?;
-        let symbol = FlatSymbolRefAttribute::try_from(attribute).map(|symbol| symbol.value());
-        symbol.or_else(|_| StringAttribute::try_from(attribute).map(|text| text.value())).ok().map(Into::into)
+        attributes::text(self.attribute(name).ok()?).map(Into::into)
     }
 
     fn integer(self, name: &str) -> Option<i64> {
-        Some(IntegerAttribute::try_from(self.attribute(name).ok()?).ok()?.value())
+        attributes::integer(self.attribute(name).ok()?)
     }
 
     fn integers(self, name: &str) -> Vec<i64> {
@@ -66,7 +65,7 @@ impl<'m> Operation<'m> for Op<'m> {
     }
 
     fn list(self, name: &str) -> Vec<Attribute<'m>> {
-        self.attribute(name).map_or(Vec::new(), elements)
+        self.attribute(name).ok().and_then(attributes::elements).unwrap_or_default()
     }
 
     fn map(self, name: &str) -> AffineMap<'m> {
@@ -74,20 +73,15 @@ impl<'m> Operation<'m> for Op<'m> {
     }
 }
 
-pub(crate) fn operations(block: Block<'_>) -> impl Iterator<Item = Op<'_>> {
+pub fn operations(block: Block<'_>) -> impl Iterator<Item = Op<'_>> {
     successors(block.first_operation(), |op| op.next_in_block())
 }
 
-pub(crate) fn argument(block: Block<'_>, at: usize) -> Ssa<'_> {
+pub fn argument(block: Block<'_>, at: usize) -> Ssa<'_> {
     block.argument(at).expect("the verifier counts the arguments").into()
 }
 
-pub(crate) fn elements(attribute: Attribute<'_>) -> Vec<Attribute<'_>> {
-    let list = ArrayAttribute::try_from(attribute).ok();
-    list.map_or(Vec::new(), |list| (0..list.len()).filter_map(|at| list.element(at).ok()).collect())
-}
-
-pub(crate) fn integers(attribute: Attribute) -> Vec<i64> {
+pub fn integers(attribute: Attribute) -> Vec<i64> {
     let raw = attribute.to_raw();
     // SAFETY: each kind of list is read as what it is, below its length. Those dense elements that are read here
     // are declared to have 32 bits.
@@ -104,23 +98,20 @@ pub(crate) fn integers(attribute: Attribute) -> Vec<i64> {
             return (0..count).map(|at| sys::mlirDenseElementsAttrGetInt32Value(raw, at).into()).collect();
         }
     }
-    elements(attribute)
-        .into_iter()
-        .filter_map(|each| Some(IntegerAttribute::try_from(each).ok()?.value()))
-        .collect()
+    attributes::elements(attribute).into_iter().flatten().filter_map(attributes::integer).collect()
 }
 
-pub(crate) fn affine_map(attribute: Attribute<'_>) -> AffineMap<'_> {
+pub fn affine_map(attribute: Attribute<'_>) -> AffineMap<'_> {
     assert!(attribute.is_affine_map(), "the verifier asks for a map");
     // SAFETY: the attribute holds a map, which lives as long as its context.
     unsafe { AffineMap::from_raw(sys::mlirAffineMapAttrGetValue(attribute.to_raw())) }
 }
 
 /// The lengths of a tensor or a memref, where they are static. A scalar has none.
-pub(crate) type Shape = Option<Vec<Option<i64>>>;
+pub type Shape = Option<Vec<Option<i64>>>;
 
 /// The shape and the element type, if RISE has such a type.
-pub(crate) fn describe(ty: Type) -> Option<(Shape, ScalarType)> {
+pub fn describe(ty: Type) -> Option<(Shape, ScalarType)> {
     if !ty.is_ranked_tensor() && !ty.is_mem_ref() {
         return Some((None, scalar_type(ty)?));
     }
@@ -149,35 +140,45 @@ fn named(name: &str) -> Option<ScalarType> {
     }
 }
 
+/// What tells a value from all others of its module.
+pub fn key(value: Ssa) -> usize {
+    value.to_raw().ptr.addr()
+}
+
 /// The operation whose result the value is.
-pub(crate) fn maker(value: Ssa<'_>) -> Option<Op<'_>> {
+pub fn maker(value: Ssa<'_>) -> Option<Op<'_>> {
     // SAFETY: the value is a result, and its operation lives as long as it does.
     value
         .is_operation_result()
         .then(|| unsafe { OperationRef::from_raw(sys::mlirOpResultGetOwner(value.to_raw())) })
 }
 
-pub(crate) fn is_tensor(value: Ssa) -> bool {
+/// The operands of the last operation of a region of one block.
+pub fn yielded(op: Op<'_>, region: usize) -> Vec<Ssa<'_>> {
+    op.body(region).and_then(|body| operations(body).last()).map_or(Vec::new(), Operation::inputs)
+}
+
+pub fn is_tensor(value: Ssa) -> bool {
     value.r#type().is_ranked_tensor()
 }
 
 const POINTER: &str = "!tt.ptr<";
 
 /// Whether it is a pointer of Triton, or a tensor of them.
-pub(super) fn is_pointer(value: Ssa) -> bool {
+pub fn is_pointer(value: Ssa) -> bool {
     value.r#type().to_string().contains(POINTER)
 }
 
-pub(super) fn pointee(pointer: Ssa) -> Option<ScalarType> {
+pub fn pointee(pointer: Ssa) -> Option<ScalarType> {
     named(pointer.r#type().to_string().split_once(POINTER)?.1.split([',', '>']).next()?)
 }
 
-pub(super) fn is_used(value: Ssa) -> bool {
+pub fn is_used(value: Ssa) -> bool {
     uses(value).next().is_some()
 }
 
 /// The operations that have the value as an operand, each with its position there.
-pub(super) fn uses(value: Ssa<'_>) -> impl Iterator<Item = (Op<'_>, usize)> {
+pub fn uses(value: Ssa<'_>) -> impl Iterator<Item = (Op<'_>, usize)> {
     // SAFETY: the value is live, a use is looked into only if it is not null, and its owner lives as long as the value.
     unsafe {
         let real = |each| (!sys::mlirOpOperandIsNull(each)).then_some(each);
@@ -190,16 +191,16 @@ pub(super) fn uses(value: Ssa<'_>) -> impl Iterator<Item = (Op<'_>, usize)> {
 }
 
 /// The blocks of each region of the operation.
-pub(super) fn regions(op: Op<'_>) -> impl Iterator<Item = Vec<Block<'_>>> {
+pub fn regions(op: Op<'_>) -> impl Iterator<Item = Vec<Block<'_>>> {
     (0..op.region_count()).map(move |at| successors(op.body(at), |block| block.next_in_region()).collect())
 }
 
-pub(super) fn successor(op: Op<'_>, which: usize) -> Block<'_> {
+pub fn successor(op: Op<'_>, which: usize) -> Block<'_> {
     OperationLike::successor(&op, which).expect("the verifier counts the successors")
 }
 
 /// The operation that has the value as a result or as an argument of a block, and its position there.
-pub(super) fn origin(value: Ssa<'_>) -> Option<(Op<'_>, usize)> {
+pub fn origin(value: Ssa<'_>) -> Option<(Op<'_>, usize)> {
     let raw = value.to_raw();
     // SAFETY: the value is read as the kind that it is, and what owns it lives as long as it does.
     unsafe {
@@ -214,7 +215,7 @@ pub(super) fn origin(value: Ssa<'_>) -> Option<(Op<'_>, usize)> {
 }
 
 /// Whether the value is defined within a region of `op`.
-pub(super) fn is_inside<'m>(value: Ssa<'m>, op: Op<'m>) -> bool {
+pub fn is_inside<'m>(value: Ssa<'m>, op: Op<'m>) -> bool {
     successors(origin(value).map(|(owner, _)| owner), |inner| inner.parent_operation())
         .any(|outer| outer == op)
 }

@@ -1,9 +1,7 @@
-//! Plain Rust values out of attributes.
+//! Plain Rust values out of attributes. melior's own readers panic on a string that is empty or not UTF-8.
 
 use melior::Context;
-use melior::ir::attribute::{
-    ArrayAttribute, DenseI32ArrayAttribute, FlatSymbolRefAttribute, IntegerAttribute, TypeAttribute,
-};
+use melior::ir::attribute::{ArrayAttribute, DenseI32ArrayAttribute, IntegerAttribute, TypeAttribute};
 use melior::ir::{Attribute, AttributeLike, Identifier, Type};
 use mlir_sys::MlirStringRef;
 
@@ -16,13 +14,15 @@ pub fn identifier<'c>(identifier: Identifier<'c>) -> &'c str {
     unsafe { borrowed(mlir_sys::mlirIdentifierStr(identifier.to_raw())) }.unwrap_or_default()
 }
 
-/// That of a string, or the name of a symbol.
+/// That of a string, or the name of a symbol, if it is UTF-8.
 pub fn text<'c>(attribute: Attribute<'c>) -> Option<&'c str> {
-    if attribute.is_string() {
-        // SAFETY: it is a string, whose characters the context owns.
-        return unsafe { borrowed(mlir_sys::mlirStringAttrGetValue(attribute.to_raw())) };
-    }
-    FlatSymbolRefAttribute::try_from(attribute).ok().map(|symbol| symbol.value())
+    let read = match attribute {
+        _ if attribute.is_string() => mlir_sys::mlirStringAttrGetValue,
+        _ if attribute.is_flat_symbol_ref() => mlir_sys::mlirFlatSymbolRefAttrGetValue,
+        _ => return None,
+    };
+    // SAFETY: the attribute is read as what it is, and the context owns its characters.
+    unsafe { borrowed(read(attribute.to_raw())) }
 }
 
 pub fn integer(attribute: Attribute) -> Option<i64> {
@@ -51,8 +51,6 @@ pub fn group_sizes<'c>(context: &'c Context, sizes: impl IntoIterator<Item = usi
         .into()
 }
 
-/// melior's own conversion cannot take an empty string.
-///
 /// # Safety
 /// The characters must live for `'c`.
 unsafe fn borrowed<'c>(text: MlirStringRef) -> Option<&'c str> {
