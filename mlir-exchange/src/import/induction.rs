@@ -1,5 +1,7 @@
 //! `scf.for`. An integer or a pointer that it moves on by the same amount in each step is computed from the counter.
 
+use rise::ScalarType;
+
 use super::Result;
 use super::importer::Importer;
 use super::value::Value;
@@ -28,15 +30,20 @@ impl<'m> Importer<'m> {
             }
             Ok(())
         };
+        // The distance between two counters need not fit their own type.
         let steps_to = |importer: &mut Self, counter: &Value| {
-            let done = importer.integer(op, "subi", counter, lower);
-            importer.integer(op, "ceildivsi", &done, step)
+            let [counter, lower, step] = [counter, lower, step].map(|end| match end.ty() {
+                ScalarType::I64 => Ok(end.clone()),
+                _ => importer.lifted(op, "extsi", std::slice::from_ref(end), ScalarType::I64),
+            });
+            let done = importer.integer(op, "subi", &counter?, &lower?);
+            Result::Ok(importer.integer(op, "ceildivsi", &done, &step?))
         };
         let is_plain = strides.iter().all(Option::is_none);
         let mut results = self.fold(op, &bounds, init, &mut |importer, counter, now| {
             let mut values = now.clone();
             if !is_plain {
-                let steps = steps_to(importer, &counter[0]);
+                let steps = steps_to(importer, &counter[0])?;
                 advance(importer, &mut values, &steps)?;
             }
             let next = importer.region(op, 0, [counter, values].concat())?;
@@ -45,7 +52,7 @@ impl<'m> Importer<'m> {
         })?;
         if !is_plain {
             let end = self.integer(op, "maxsi", upper, lower);
-            let steps = steps_to(self, &end);
+            let steps = steps_to(self, &end)?;
             advance(self, &mut results, &steps)?;
         }
         Ok(results)

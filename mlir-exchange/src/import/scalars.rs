@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rise::{Module, Nat, Op as Arithmetic, Program, Scalar, ScalarType, Term};
+use rise::{Module, Nat, Op as Arithmetic, Program, Scalar, ScalarType, Term, Type};
 
 use super::Result;
 use super::importer::Importer;
@@ -64,6 +64,11 @@ impl<'m> Importer<'m> {
                 None if b.as_literal().is_some_and(Scalar::is_true) => return Some(operands[0].clone()),
                 None => Term::if_else(a.clone(), b.clone(), Term::literal(false)),
             },
+            // The library would count in a whole byte.
+            ("ctlz" | "cttz", [a]) if ty == ScalarType::Bool => Term::op(Arithmetic::Not, [a.clone()]),
+            ("addui_extended1", [a, b]) if *a.ty() == Type::BOOL => {
+                Term::op(Arithmetic::BitAnd, [a.clone(), b.clone()])
+            }
             ("bitcast" | "unrealized_conversion_cast", [a]) => match a.ty().as_scalar()? {
                 own if own == ty => return Some(operands[0].clone()),
                 own if name == "bitcast" || (own.is_integer() && ty.is_integer()) => {
