@@ -141,6 +141,32 @@ fn the_other_functions_stay_and_the_reason_is_given() {
 }
 
 #[test]
+fn every_block_has_a_say_in_whether_a_function_stays() {
+    let (_, outcomes) = optimise(
+        "memref.global @state : memref<4xf32> = dense<1.0>
+         func.func @stateful(%x: memref<4xf32>, %c: i1) {
+           cf.cond_br %c, ^copy, ^end
+         ^copy:
+           %s = memref.get_global @state : memref<4xf32>
+           memref.copy %s, %x : memref<4xf32> to memref<4xf32>
+           cf.br ^end
+         ^end:
+           return
+         }
+         func.func @shares(%x: memref<4xf32>, %c: i1) -> memref<4xf32> {
+           cf.cond_br %c, ^new, ^old
+         ^new:
+           %y = memref.alloc() : memref<4xf32>
+           return %y : memref<4xf32>
+         ^old:
+           return %x : memref<4xf32>
+         }",
+    );
+    assert!(outcomes[0].contains("global that is not constant"), "{outcomes:?}");
+    assert!(outcomes[1].contains("may not be new"), "{outcomes:?}");
+}
+
+#[test]
 fn the_command_optimises_by_default() {
     let sandbox = Sandbox::with("");
     sandbox.write("m.mlir", PRODUCT);

@@ -25,8 +25,10 @@ impl<'c> Functions<'c> {
         let refusal = |op: Op, why: &str| Err(self.source.error(op.location(), why));
         let body = function.body(0).expect("the function has a body");
         let arguments: Vec<Ssa> = (0..body.argument_count()).map(|at| ir::argument(body, at)).collect();
-        let results = ir::operations(body).last().map_or(Vec::new(), Operation::inputs);
-        let types = || arguments.iter().chain(&results).map(|value| value.r#type().to_string());
+        let exits = inside(function).filter(|op| op.kind() == "func.return");
+        let returns: Vec<Vec<Ssa>> = exits.map(Operation::inputs).collect();
+        let types =
+            || arguments.iter().chain(returns.iter().flatten()).map(|value| value.r#type().to_string());
         if crate::dialect::holds_terms(function) {
             return refusal(function, "it is in the `rise` dialect, which `risec build --emit mlir` lowers");
         }
@@ -51,7 +53,7 @@ impl<'c> Functions<'c> {
                 }
                 _ => {}
             }
-            reached.extend((0..op.region_count()).filter_map(|at| op.body(at)).flat_map(ir::operations));
+            reached.extend(inside(op));
         }
         let program = self.import_plainly(function, name)?;
         if program.params.len() < arguments.len() {
@@ -63,9 +65,7 @@ impl<'c> Functions<'c> {
         if !types().any(|ty| ty.contains('<')) {
             return refusal(function, "it takes and returns no array");
         }
-        let origins: Vec<_> =
-            results.iter().filter(|value| value.r#type().is_mem_ref()).map(|value| origin(*value)).collect();
-        if (0..origins.len()).any(|at| origins[at].is_none() || origins[..at].contains(&origins[at])) {
+        if !returns.iter().all(|results| are_new(results)) {
             return refusal(
                 function,
                 "it returns a memref that may not be new, which the caller could tell from a copy",
@@ -73,6 +73,18 @@ impl<'c> Functions<'c> {
         }
         Ok(program)
     }
+}
+
+/// The operations directly inside, in all blocks.
+fn inside(op: Op<'_>) -> impl Iterator<Item = Op<'_>> {
+    ir::regions(op).flatten().flat_map(ir::operations)
+}
+
+/// Whether each memref among the results has an allocation of its own.
+fn are_new(results: &[Ssa]) -> bool {
+    let origins: Vec<_> =
+        results.iter().filter(|value| value.r#type().is_mem_ref()).map(|value| origin(*value)).collect();
+    (0..origins.len()).all(|at| origins[at].is_some() && !origins[..at].contains(&origins[at]))
 }
 
 /// Whether the type has no sign, memory space or layout other than strides.
