@@ -119,6 +119,20 @@ fn what_cannot_be_imported_is_named_with_its_place() {
 }
 
 #[test]
+fn only_the_c_librarys_functions_are_known_by_name() {
+    let calling = |name: &str| {
+        with(&format!(
+            "func.func private @{name}(f32) -> f32
+             func.func @main(%x: f32) -> f32 {{ %y = call @{name}(%x) : (f32) -> f32 return %y : f32 }}"
+        ))
+    };
+    calling("truncf").risec("run p.mlir --interpret --input 2.5").prints(&["2.0"]);
+    for name in ["saturate", "halveAngle", "cmpi", "bitcast"] {
+        calling(name).risec("check p.mlir").fails("which has no body");
+    }
+}
+
+#[test]
 fn what_a_c_front_end_adds_does_no_harm() {
     let attributes =
         r#"{dlti.dl_spec = #dlti.dl_spec<#dlti.dl_entry<f80, dense<128> : vector<2xi32>>>, a.b = "\"}"}"#;

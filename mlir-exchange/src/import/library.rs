@@ -1,12 +1,53 @@
 //! Calls of the C library, and of CUDA's `libdevice`.
 
 use melior::ir::ValueLike;
-use rise::{ScalarType, Term};
+use rise::{Diagnostic, ScalarType, Term};
 
 use super::Result;
 use super::importer::Importer;
 use super::value::{Value, cast};
 use crate::ir::{Op, Operation};
+
+/// The functions that have the same name in the `math` dialect or in `operations.rise`. A function with any other
+/// name from those is the user's own.
+const AS_IN_MATH: [&str; 36] = [
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "cbrt",
+    "ceil",
+    "copysign",
+    "cos",
+    "cosh",
+    "erf",
+    "erfc",
+    "exp",
+    "exp10",
+    "exp2",
+    "expm1",
+    "floor",
+    "fma",
+    "isfinite",
+    "isinf",
+    "isnan",
+    "log",
+    "log10",
+    "log1p",
+    "log2",
+    "round",
+    "roundeven",
+    "rsqrt",
+    "sin",
+    "sinh",
+    "sqrt",
+    "tan",
+    "tanh",
+    "trunc",
+];
 
 impl<'m> Importer<'m> {
     /// A call of a function of the C library that the `math` dialect has too.
@@ -41,14 +82,20 @@ impl<'m> Importer<'m> {
                 "isnand" => "isnan",
                 "isinfd" => "isinf",
                 "signbit" | "signbitd" => "isNegative",
-                other => other,
+                "saturate" if op.kind() != "func.call" => base,
+                _ if AS_IN_MATH.contains(&base) => base,
+                _ => return Err(self.has_no_body(op, name)),
             };
             let own = if kind.starts_with("is") { ScalarType::Bool } else { ty };
             if let Some(value) = self.scalar(op, kind, operands, own) {
                 return Ok(vec![self.bind(cast(value.term(), self.shape_of(op, *output)?.1))]);
             }
         }
-        Err(self.error(op, format!("`{}` of `@{name}`, which has no body, is not supported", op.kind())))
+        Err(self.has_no_body(op, name))
+    }
+
+    fn has_no_body(&self, op: Op<'m>, name: &str) -> Diagnostic {
+        self.error(op, format!("`{}` of `@{name}`, which has no body, is not supported", op.kind()))
     }
 }
 
