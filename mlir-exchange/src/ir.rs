@@ -83,8 +83,7 @@ pub fn argument(block: Block<'_>, at: usize) -> Ssa<'_> {
 
 pub fn integers(attribute: Attribute) -> Vec<i64> {
     let raw = attribute.to_raw();
-    // SAFETY: each kind of list is read as what it is, below its length. Those dense elements that are read here
-    // are declared to have 32 bits.
+    // SAFETY: each kind of list is read as what it is, below its length.
     unsafe {
         let length = || 0..sys::mlirDenseArrayGetNumElements(raw);
         if sys::mlirAttributeIsADenseI32Array(raw) {
@@ -93,7 +92,8 @@ pub fn integers(attribute: Attribute) -> Vec<i64> {
         if sys::mlirAttributeIsADenseI64Array(raw) {
             return length().map(|at| sys::mlirDenseI64ArrayGetElement(raw, at)).collect();
         }
-        if attribute.is_dense_int_elements() {
+        let element = || Type::from_raw(sys::mlirShapedTypeGetElementType(attribute.r#type().to_raw()));
+        if attribute.is_dense_int_elements() && scalar_type(element()) == Some(ScalarType::I32) {
             let count = sys::mlirElementsAttrGetNumElements(raw) as isize;
             return (0..count).map(|at| sys::mlirDenseElementsAttrGetInt32Value(raw, at).into()).collect();
         }
@@ -160,6 +160,11 @@ pub fn yielded(op: Op<'_>, region: usize) -> Vec<Ssa<'_>> {
 
 pub fn is_tensor(value: Ssa) -> bool {
     value.r#type().is_ranked_tensor()
+}
+
+/// Whether it is a memref whose type has a layout or a memory space.
+pub fn has_layout(value: Ssa) -> bool {
+    value.r#type().is_mem_ref() && value.r#type().to_string().contains(',')
 }
 
 const POINTER: &str = "!tt.ptr<";

@@ -1,6 +1,7 @@
 //! MLIR text or bytecode, read by MLIR's own parser, and errors that point into it.
 
 use std::cell::RefCell;
+use std::fmt::Write;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::OnceLock;
@@ -115,7 +116,13 @@ impl Source {
         let sink = Rc::clone(&first);
         let handler = context.attach_diagnostic_handler(move |report| {
             if matches!(report.severity(), DiagnosticSeverity::Error) {
-                sink.borrow_mut().get_or_insert((report.location().to_string(), report.to_string()));
+                sink.borrow_mut().get_or_insert_with(|| {
+                    let mut message = String::new();
+                    if write!(message, "{report}").is_err() {
+                        message = "this is not valid, and has a name that is not UTF-8".into();
+                    }
+                    (report.location().to_string(), message)
+                });
             }
             true
         });

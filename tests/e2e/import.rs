@@ -133,6 +133,79 @@ fn only_the_c_librarys_functions_are_known_by_name() {
 }
 
 #[test]
+fn odd_operations_are_refused() {
+    let part = "memref<2xf32, strided<[1], offset: 2>>";
+    let reinterpreted = format!(
+        "%a = memref.subview %m[2] [2] [1] : memref<4xf32> to {part}
+         %b = scf.if %c -> {part} {{ scf.yield %a : {part} }} else {{ scf.yield %a : {part} }}
+         %r = memref.reinterpret_cast %b to offset: [0], sizes: [4], strides: [1] : {part} to memref<4xf32>
+         memref.copy %r, %m : memref<4xf32> to memref<4xf32> return"
+    );
+    // Each `%r` is used, or MLIR would remove its operation as dead.
+    let using =
+        |operation: &str, ty: &str| format!("%r = {operation} \"other.use\"(%r) : ({ty}) -> () return");
+    for (body, message) in [
+        (reinterpreted, "of a memref with a layout"),
+        ("\"other.last\"(%x) : (f32) -> ()".into(), "`other.last` is not supported"),
+        ("\"other.constant\"() {value = 1} : () -> () return".into(), "`other.constant` is not supported"),
+        (
+            using(
+                "scf.execute_region -> f32 { cf.cond_br %c, ^a, ^b ^a: ub.unreachable ^b: scf.yield %x : f32 }",
+                "f32",
+            ),
+            "`ub.unreachable` is not supported",
+        ),
+        (
+            using("\"other.constant\"() {value = dense<[1, 2]> : tensor<2xi8>} : () -> tensor<99999xf64>", "tensor<99999xf64>"),
+            "does not have the type of its result",
+        ),
+        (using("arith.constant dense<1.0> : memref<2xf32>", "memref<2xf32>"), "of a memref is not supported"),
+        (
+            using(
+                "linalg.softmax dimension(0) ins(%t : tensor<2x3xi32>) outs(%t : tensor<2x3xi32>) -> tensor<2x3xi32>",
+                "tensor<2x3xi32>",
+            ),
+            "`linalg.softmax` is not supported",
+        ),
+        (
+            using("builtin.unrealized_conversion_cast %t : tensor<2x3xi32> to tensor<3x2xi32>", "tensor<3x2xi32>"),
+            "`builtin.unrealized_conversion_cast` is not supported",
+        ),
+        (using("\"tt.splat\"(%x) : (f32) -> f32", "f32"), "with results of these types"),
+        (
+            "scf.for %i = %c to %d step %d : i1 { memref.copy %m, %m : memref<4xf32> to memref<4xf32> \"other.op\"() : () -> () } return".into(),
+            "`scf.for` is not supported",
+        ),
+        ("func.call @\"\\FF\"() : () -> () return".into(), "a name that is not UTF-8"),
+    ] {
+        let parameters = "%m: memref<4xf32>, %t: tensor<2x3xi32>, %x: f32, %c: i1, %d: i1";
+        with(&format!("func.func @main({parameters}) {{\n{body}\n}}")).risec("check p.mlir").fails(message);
+    }
+    for (body, message) in [
+        ("^entry:", "`tt.func` has an empty block"),
+        (
+            "\"tt.assert\"(%r) : (i1) -> () %r = \"tt.later\"() : () -> i1 \"tt.return\"() : () -> ()",
+            "before it is defined",
+        ),
+    ] {
+        let kernel = format!("\"tt.func\"() ({{ {body} }}) {{sym_name = \"k\"}} : () -> ()");
+        let module =
+            format!("module attributes {{rise.grid = [1, 1, 1], rise.arguments = []}} {{ {kernel} }}");
+        with(&module).risec("check p.mlir").fails(message);
+    }
+}
+
+#[test]
+fn names_may_be_empty_or_not_text() {
+    let sandbox = with(
+        r#"func.func @"\FF"(%x: f32) -> f32 { return %x : f32 }
+           func.func @""(%x: f32) -> f32 { return %x : f32 }
+           func.func @main(%x: f32 loc("")) -> f32 { %y = call @""(%x) : (f32) -> f32 return %y : f32 }"#,
+    );
+    sandbox.risec("run p.mlir --interpret --input 2").prints(&["2.0"]);
+}
+
+#[test]
 fn what_a_c_front_end_adds_does_no_harm() {
     let attributes =
         r#"{dlti.dl_spec = #dlti.dl_spec<#dlti.dl_entry<f80, dense<128> : vector<2xi32>>>, a.b = "\"}"}"#;

@@ -9,7 +9,7 @@ use super::importer::{Importer, clamp, zeros};
 use super::operands::{mixed, segments};
 use super::sizes::Range;
 use super::value::{Value, View, cast, flatten};
-use crate::ir::{Op, Operation};
+use crate::ir::{self, Op, Operation};
 
 impl<'m> Importer<'m> {
     pub fn array(&mut self, op: Op<'m>, kind: &str, operands: &[Value]) -> Result<Vec<Value>> {
@@ -96,6 +96,12 @@ impl<'m> Importer<'m> {
                 })?
             }
             ("bitcast", _) => return self.elementwise(op, kind, operands),
+            ("reinterpret_cast", [Value::Array(view), ..])
+                if self.copies.contains(&view.cell.symbol) && ir::has_layout(op.inputs()[0]) =>
+            {
+                let message = format!("`{kind}` of a memref with a layout is not supported here");
+                return Err(self.error(op, message).note("a loop or an `if` has passed it on"));
+            }
             ("pad", _) => self.pad(op, operands)?,
             ("concat", _) => self.concat(op, operands)?,
             _ => self.view(op, name, operands)?,

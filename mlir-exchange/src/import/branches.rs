@@ -14,13 +14,31 @@ const MAX_BRANCHES: usize = 64;
 /// Each branch that is followed may double the code after it.
 const MAX_BLOCKS: usize = 12;
 
+/// The operations that end a region, whose results their operands are.
+const YIELDS: [&str; 11] = [
+    "func.return",
+    "affine.yield",
+    "linalg.yield",
+    "memref.alloca_scope.return",
+    "scf.condition",
+    "scf.reduce.return",
+    "scf.yield",
+    "tensor.yield",
+    "tt.reduce.return",
+    "tt.return",
+    "tt.scan.return",
+];
+
 impl<'m> Importer<'m> {
     /// Imports the operations up to the end of their region, and gives what that yields.
     pub fn follow(&mut self, ops: &[Op<'m>], path: &[Block<'m>]) -> Result<Vec<Value>> {
         let (last, others) = ops.split_last().expect("the verifier asks for a terminator");
         for (at, op) in others.iter().enumerate() {
             let picks = |test: &Ssa<'m>| ir::uses(*test).any(|(user, _)| picks_written_memref(user));
-            let test = chosen_by(*op).filter(picks).map(|test| (test, self.value(test)));
+            let test = chosen_by(*op)
+                .filter(picks)
+                .map(|test| self.value(*op, test).map(|value| (test, value)))
+                .transpose()?;
             let Some((test, value)) = test.filter(|(_, value)| value.term().as_literal().is_none()) else {
                 self.define(*op)?;
                 continue;
@@ -39,7 +57,7 @@ impl<'m> Importer<'m> {
     /// Follows a block's last operation to the end of its region, and gives what that yields. Both ways of a branch
     /// are followed to the end, so `path`, the blocks so far, must not come again.
     fn leave(&mut self, last: Op<'m>, path: &[Block<'m>]) -> Result<Vec<Value>> {
-        let operands = self.operands(last);
+        let operands = self.operands(last)?;
         let follow = |importer: &mut Self, which: usize, arguments: &[Value]| {
             let block = ir::successor(last, which);
             if path.contains(&block) || path.len() > MAX_BRANCHES {
@@ -57,8 +75,8 @@ impl<'m> Importer<'m> {
                     follow(importer, usize::from(!holds), if holds { then } else { otherwise })
                 })
             }
-            _ if last.successor_count() > 0 => Err(self.unsupported(last)),
-            _ => Ok(operands),
+            kind if YIELDS.contains(&kind) => Ok(operands),
+            _ => Err(self.unsupported(last)),
         }
     }
 }

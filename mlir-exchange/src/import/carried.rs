@@ -1,6 +1,6 @@
 //! The values that a loop carries and that an `if` chooses, each in a variable of its own.
 
-use melior::ir::{TypeLike, ValueLike};
+use melior::ir::{BlockLike, TypeLike, ValueLike};
 use rewrite::imperative::Stmt;
 use rise::{Op as Arithmetic, Symbol, Term, Var};
 
@@ -45,7 +45,11 @@ impl<'m> Importer<'m> {
         step: Step<'_, 'm>,
     ) -> Result<Vec<Value>> {
         let body = op.body(0).expect("a loop has a body");
-        let is_kept = |at: usize| yielded(op, 0)[at] == ir::argument(body, bounds.len() + at);
+        // The body of a parallel loop is not given the values.
+        let is_kept = |at: usize| {
+            bounds.len() + at < body.argument_count()
+                && yielded(op, 0)[at] == ir::argument(body, bounds.len() + at)
+        };
         let mut carried = self.carry(op, init, &op.outputs(), is_kept)?;
         self.repeat(bounds, &mut |importer, counters| {
             importer.advance(op, &mut carried, |importer, now| step(importer, counters, now))
@@ -276,7 +280,11 @@ impl<'m> Importer<'m> {
 
     /// What a variable holds now, as a value of the same kind as `like`.
     pub fn held(&mut self, cell: &Var, like: &Value) -> Value {
-        if like.as_view().is_some() { Value::Array(View::of(cell)) } else { self.bind(cell.term()) }
+        if like.as_view().is_none() {
+            return self.bind(cell.term());
+        }
+        self.copies.insert(cell.symbol.clone());
+        Value::Array(View::of(cell))
     }
 
     /// Gives the variables these values, all at once.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use melior::ir::attribute::FloatAttribute;
 use melior::ir::operation::OperationLike;
-use melior::ir::{Attribute, AttributeLike};
+use melior::ir::{Attribute, AttributeLike, TypeLike, ValueLike};
 use mlir_sys as sys;
 use rewrite::imperative::Stmt;
 use rise::{Nat, Scalar, ScalarType, Tensor, Term};
@@ -13,15 +13,21 @@ use rise::{Nat, Scalar, ScalarType, Tensor, Term};
 use super::Result;
 use super::importer::{Importer, cell, tabulate};
 use super::value::{Value, View};
-use crate::ir::{Op, Operation};
+use crate::ir::{self, Op, Operation};
 
 /// The bytes of each `dense_resource`, by its name.
 pub(super) type Resources = OnceCell<HashMap<String, Vec<u8>>>;
 
 impl<'m> Importer<'m> {
     pub fn constant(&mut self, op: Op<'m>, _: &str, _: &[Value]) -> Result<Vec<Value>> {
-        let attribute = op.attribute("value").map_err(|_| self.unsupported(op))?;
-        let (shape, ty) = self.shape_of(op, op.outputs()[0])?;
+        let (Ok(attribute), &[output]) = (op.attribute("value"), &op.outputs()[..]) else {
+            return Err(self.unsupported(op));
+        };
+        if output.r#type().is_mem_ref() {
+            let error = self.error(op, format!("`{}` of a memref is not supported", op.kind()));
+            return Err(error.help("use a `memref.global`"));
+        }
+        let (shape, ty) = self.shape_of(op, output)?;
         let Some(shape) = shape else {
             return Ok(vec![Value::literal(scalar(attribute, ty).ok_or_else(|| self.unsupported(op))?)]);
         };
@@ -59,6 +65,11 @@ impl<'m> Importer<'m> {
         shape: &[Option<i64>],
         ty: ScalarType,
     ) -> Result<Term> {
+        if ir::describe(attribute.r#type()) != Some((Some(shape.to_vec()), ty)) {
+            return Err(
+                self.error(op, format!("the value of `{}` does not have the type of its result", op.kind()))
+            );
+        }
         let lengths: Vec<i64> = shape.iter().flatten().copied().collect();
         let filled = |value| {
             tabulate(&lengths.iter().map(|length| Nat::from(*length)).collect::<Vec<_>>(), |_| {
@@ -79,7 +90,7 @@ impl<'m> Importer<'m> {
             let bit = |at: usize| unsafe { sys::mlirDenseElementsAttrGetBoolValue(raw, at as isize) };
             (0..count).for_each(|at| tensor.set(at, bit(at).into()));
         } else if attribute.is_dense_elements() {
-            // SAFETY: it is no splat, so its data are all the elements, each as wide as `ty`.
+            // SAFETY: it has the tensor's type and is no splat, so its data are the same `count` bytes.
             let bytes = unsafe {
                 std::slice::from_raw_parts(sys::mlirDenseElementsAttrGetRawData(raw).cast(), count)
             };

@@ -1,7 +1,7 @@
 //! The `scf` dialect, calls and assertions.
 
 use melior::ir::operation::OperationLike;
-use rise::Relation;
+use rise::{Relation, ScalarType};
 
 use super::Result;
 use super::importer::Importer;
@@ -13,7 +13,9 @@ use crate::ir::{self, Op, Operation};
 impl<'m> Importer<'m> {
     pub fn control(&mut self, op: Op<'m>, kind: &str, operands: &[Value]) -> Result<Vec<Value>> {
         match (kind, operands) {
-            ("scf.for", [lower, upper, step, init @ ..]) if !op.has_attribute("unsignedCmp") => {
+            ("scf.for", [lower, upper, step, init @ ..])
+                if !op.has_attribute("unsignedCmp") && lower.ty() != ScalarType::Bool =>
+            {
                 self.for_loop(op, [lower, upper, step], init)
             }
             ("scf.parallel", _) => {
@@ -21,7 +23,7 @@ impl<'m> Importer<'m> {
                 self.fold(op, &self.bounds(op, [lower, upper, step]), init, &mut |importer, counters, now| {
                     let reduce =
                         importer.until_terminator(op.body(0).expect("a loop has a body"), counters)?;
-                    let each = now.into_iter().zip(importer.operands(reduce)).enumerate();
+                    let each = now.into_iter().zip(importer.operands(reduce)?).enumerate();
                     each.map(|(at, (acc, new))| Ok(importer.region(reduce, at, vec![acc, new])?.remove(0)))
                         .collect()
                 })

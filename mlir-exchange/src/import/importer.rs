@@ -1,11 +1,11 @@
 //! The state of an import, and the way from an operation to the code that knows it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use melior::ir::operation::OperationLike;
 use melior::ir::{BlockLike, TypeLike, ValueLike};
 use rewrite::imperative::Stmt;
-use rise::{Diagnostic, Facts, Loop, Nat, Nest, Prim, Scalar, ScalarType, Term, Type, Var};
+use rise::{Diagnostic, Facts, Loop, Nat, Nest, Prim, Scalar, ScalarType, Symbol, Term, Type, Var};
 
 use super::sizes::{Range, Requirements};
 use super::value::{Value, View};
@@ -27,6 +27,8 @@ pub(super) struct Importer<'m> {
     pub prologue: Vec<Stmt>,
     pub globals: HashMap<String, View>,
     pub sharing: super::sharing::Sharing<'m>,
+    /// The variables of the arrays that a loop or an `if` has passed on. Each holds just the elements, densely.
+    pub copies: HashSet<Symbol>,
     pub definitions: super::scalars::Definitions,
     pub formulas: super::lazy::Formulas,
     pub launch: super::triton::Launch<'m>,
@@ -58,6 +60,7 @@ impl<'m> Importer<'m> {
             prologue: Vec::new(),
             globals: HashMap::new(),
             sharing: Default::default(),
+            copies: HashSet::new(),
             definitions: Default::default(),
             formulas: Default::default(),
             launch: Default::default(),
@@ -89,6 +92,9 @@ impl<'m> Importer<'m> {
     pub fn region(&mut self, op: Op<'m>, which: usize, arguments: Vec<Value>) -> Result<Vec<Value>> {
         let Some(block) = op.body(which) else { return Ok(Vec::new()) };
         let ops = self.enter(block, arguments);
+        if ops.is_empty() {
+            return Err(self.error(op, format!("`{}` has an empty block", op.kind())));
+        }
         self.follow(&ops, &[block])
     }
 
@@ -117,12 +123,24 @@ impl<'m> Importer<'m> {
         self.loop_depth += usize::from(is_loop);
         let results = self.operation(op);
         self.loop_depth -= usize::from(is_loop);
-        self.values.extend(op.outputs().into_iter().map(key).zip(results?));
+        let (outputs, results) = (op.outputs(), results?);
+        // MLIR has not verified the operations of unknown dialects, and the others rely on these ranks.
+        for (at, output) in outputs.iter().enumerate() {
+            let rank = self.shape_of(op, *output)?.0.map(|shape| shape.len());
+            if results.get(at).is_none_or(|value| value.as_view().map(|view| view.shape.len()) != rank) {
+                return Err(
+                    self.error(op, format!("`{}` with results of these types is not supported", op.kind()))
+                );
+            }
+        }
+        self.values.extend(outputs.into_iter().map(key).zip(results));
         Ok(())
     }
 
-    pub fn value(&self, value: Ssa<'m>) -> Value {
-        self.values[&key(value)].clone()
+    /// An operand of `user`. In an operation of an unknown dialect, MLIR lets a use come before its definition.
+    pub fn value(&self, user: Op<'m>, value: Ssa<'m>) -> Result<Value> {
+        let undefined = || self.error(user, format!("`{}` uses a value before it is defined", user.kind()));
+        self.values.get(&key(value)).cloned().ok_or_else(undefined)
     }
 
     pub fn set(&mut self, name: Ssa<'m>, value: Value) {
@@ -137,7 +155,7 @@ impl<'m> Importer<'m> {
                 format!("with its calls inlined, the function has over {MAX_OPERATIONS} operations"),
             ));
         }
-        let (kind, operands) = (op.kind(), self.operands(op));
+        let (kind, operands) = (op.kind(), self.operands(op)?);
         let import = match kind.split_once('.').map_or("", |(dialect, _)| dialect) {
             _ if kind.ends_with(".constant") && !kind.starts_with("func") => Self::constant,
             "arith" if kind == "arith.select" && op.outputs()[0].r#type().is_mem_ref() => Self::control,
@@ -156,8 +174,8 @@ impl<'m> Importer<'m> {
         import(self, op, &kind, &operands)
     }
 
-    pub fn operands(&self, op: Op<'m>) -> Vec<Value> {
-        op.inputs().into_iter().map(|input| self.value(input)).collect()
+    pub fn operands(&self, op: Op<'m>) -> Result<Vec<Value>> {
+        op.inputs().into_iter().map(|input| self.value(op, input)).collect()
     }
 
     /// The statements that `import` adds at `place`.

@@ -61,7 +61,7 @@ impl<'m> Importer<'m> {
     /// The value, computed before the loop, if it needs only what is there.
     fn before(&mut self, repeat: Op<'m>, value: Ssa<'m>) -> Result<Option<Value>> {
         if !ir::is_inside(value, repeat) {
-            return Ok(Some(self.value(value)));
+            return self.value(repeat, value).map(Some);
         }
         let is_pure = |kind: &str| {
             kind.starts_with("arith.") || matches!(kind, "tt.splat" | "tt.broadcast" | "tt.expand_dims")
@@ -73,6 +73,6 @@ impl<'m> Importer<'m> {
             }
         }
         self.define(maker)?;
-        Ok(Some(self.value(value)))
+        self.value(repeat, value).map(Some)
     }
 }

@@ -46,7 +46,9 @@ impl<'m> Importer<'m> {
                     each.map(|(counter, _)| counter.clone()).collect()
                 })
             }
-            ("linalg.softmax", [input, output]) => self.softmax(op, input.view(), output.view()),
+            ("linalg.softmax", [input, output]) if input.ty().is_float() => {
+                self.softmax(op, input.view(), output.view())
+            }
             _ => Err(self.unsupported(op)),
         }
     }

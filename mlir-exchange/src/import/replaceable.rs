@@ -32,7 +32,7 @@ impl<'c> Functions<'c> {
         if crate::dialect::holds_terms(function) {
             return refusal(function, "it is in the `rise` dialect, which `risec build --emit mlir` lowers");
         }
-        let has_layout = arguments.iter().any(|value| value.r#type().to_string().contains(','));
+        let has_layout = arguments.iter().copied().any(ir::has_layout);
         let (mut reached, mut visited) = (vec![function], HashSet::from([name.to_owned()]));
         while let Some(op) = reached.pop() {
             let symbol = |attribute| op.text(attribute).and_then(|name| self.symbol(&name));

@@ -37,7 +37,12 @@ impl<'m> Importer<'m> {
             let (shape, ty) = self.shape_of(op, *output)?;
             let name = if outputs.len() > 1 { format!("{name}{which}") } else { name.clone() };
             let is_array = operands.iter().any(|operand| operand.as_view().is_some());
-            if shape.is_some() != is_array || (is_array && !crate::ir::is_tensor(*output)) {
+            let reshapes = kind == "builtin.unrealized_conversion_cast"
+                && op
+                    .inputs()
+                    .into_iter()
+                    .any(|input| self.shape_of(op, input).is_ok_and(|own| own.0 != shape));
+            if shape.is_some() != is_array || (is_array && !crate::ir::is_tensor(*output)) || reshapes {
                 return Err(self.unsupported(op));
             }
             results.push(self.lifted(op, &name, operands, ty)?);

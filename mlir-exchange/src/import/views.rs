@@ -129,7 +129,7 @@ impl<'m> Importer<'m> {
         let maker = ir::maker(op.inputs()[1]).filter(|maker| maker.kind() == "tensor.from_elements");
         let shape = self.shape_of(op, op.outputs()[0])?.0.unwrap_or_default();
         let length = |axis: usize| match maker {
-            Some(maker) => Ok(self.value(maker.inputs()[axis])),
+            Some(maker) => self.value(maker, maker.inputs()[axis]),
             None => self.load(op, lengths, &[Value::index(axis as i64)]),
         };
         (0..shape.len()).filter(|axis| shape[*axis].is_none()).map(length).collect()
