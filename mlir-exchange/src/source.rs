@@ -1,5 +1,7 @@
 //! MLIR text or bytecode, read by MLIR's own parser, and errors that point into it.
 
+mod scan;
+
 use std::cell::RefCell;
 use std::fmt::Write;
 use std::path::Path;
@@ -11,11 +13,11 @@ use melior::diagnostic::DiagnosticSeverity;
 use melior::ir::{Location, Module};
 use rise::{Diagnostic, Span};
 
+use scan::MAX_DEPTH;
+
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 /// Bytecode is read only from an address that is as aligned as its most demanding resource.
 const ALIGNMENT: usize = 4096;
-/// The parser recurses on brackets, and has no limit of its own.
-const MAX_DEPTH: usize = 10_000;
 /// What the parser calls the text that it is given.
 const OWN_FILE: &str = "\"-\":";
 
@@ -31,6 +33,10 @@ impl Source {
         let mut bytes = contents.into();
         if bytes.starts_with("\u{feff}".as_bytes()) {
             bytes.drain(..3);
+        }
+        if !bytes.starts_with(BYTECODE_MAGIC) {
+            // MLIR counts only line feeds, and names and errors are found by their line.
+            scan::lone_returns(&bytes).into_iter().for_each(|at| bytes[at] = b'\n');
         }
         Self { name: name.into(), bytes, line_starts: OnceLock::new() }
     }
@@ -62,7 +68,7 @@ impl Source {
                 self.name
             )));
         }
-        if let Some(at) = too_deep(&self.bytes).filter(|_| !self.bytes.starts_with(BYTECODE_MAGIC)) {
+        if let Some(at) = scan::too_deep(&self.bytes).filter(|_| !self.bytes.starts_with(BYTECODE_MAGIC)) {
             let error = Diagnostic::new(format!("`{}` is nested too deeply", self.name));
             let error = self
                 .text()
@@ -98,13 +104,7 @@ impl Source {
         };
         let start = line.or_else(|| text.contains("\"builtin.module\"").then(generic)?)?;
         let start = start.as_ptr().addr() - text.as_ptr().addr();
-        let (mut depth, mut is_quoted, mut is_escaped) = (0, false, false);
-        let length = text[start..].bytes().position(|byte| {
-            is_quoted ^= byte == b'"' && !is_escaped;
-            is_escaped = byte == b'\\' && !is_escaped;
-            depth += i32::from(!is_quoted && byte == b'{') - i32::from(!is_quoted && byte == b'}');
-            !is_quoted && byte == b'}' && depth == 0
-        })?;
+        let length = scan::closing_brace(&self.bytes[start..])?;
         let mut bytes = self.bytes.clone();
         bytes[start..=start + length].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
         Some(Self::new(&self.name, bytes))
@@ -189,30 +189,6 @@ impl Source {
         let word = text.get(start..)?.split(|c: char| c.is_whitespace() || "(<".contains(c)).next()?;
         Some(Span::whole(&self.name, text).slice(start..start + word.len()))
     }
-}
-
-/// The position of the first bracket that lies within [`MAX_DEPTH`] others.
-fn too_deep(text: &[u8]) -> Option<usize> {
-    let (mut open, mut bytes) = (Vec::new(), text.iter().copied().enumerate().peekable());
-    while let Some((at, byte)) = bytes.next() {
-        let mut followed_by = |wanted: u8| bytes.next_if(|(_, next)| *next == wanted).is_some();
-        match byte {
-            b'-' if followed_by(b'>') => {}
-            b'<' | b'>' if followed_by(b'=') => {}
-            b'/' if followed_by(b'/') => _ = bytes.find(|(_, byte)| b"\n\r".contains(byte)),
-            b'"' => {
-                while bytes.find(|(_, byte)| b"\"\\".contains(byte))?.1 != b'"' {
-                    bytes.next();
-                }
-            }
-            b'(' | b'[' | b'{' | b'<' if open.len() == MAX_DEPTH => return Some(at),
-            b'(' | b'[' | b'{' | b'<' => open.push(byte),
-            b'>' => _ = open.pop_if(|last| *last == b'<'),
-            b')' | b']' | b'}' => while open.pop() == Some(b'<') {},
-            _ => {}
-        }
-    }
-    None
 }
 
 fn own_position(location: &str) -> Option<(usize, usize)> {

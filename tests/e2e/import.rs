@@ -206,6 +206,24 @@ fn names_may_be_empty_or_not_text() {
 }
 
 #[test]
+fn any_line_ends_give_the_same_names_and_places() {
+    let text = "// A comment with one \" in it.
+        func.func @main(%xs: tensor<4xf32>) -> tensor<4xf32> attributes {note = \"//\"} {
+          %powers = math.exp %xs : tensor<4xf32>
+          %squares = arith.mulf %powers, %powers : tensor<4xf32>
+          %sums = arith.addf %squares, %powers : tensor<4xf32>
+          return %sums : tensor<4xf32>
+        }";
+    let expected = with(text).risec("import p.mlir").succeeds().to_owned();
+    assert!(expected.contains("xs") && expected.contains("let powers"), "{expected}");
+    for end in ["\r", "\r\n"] {
+        let text = text.replace('\n', end);
+        assert_eq!(with(&text).risec("import p.mlir").succeeds(), expected);
+        with(&text.replace("return %sums", "return %none")).risec("check p.mlir").fails("p.mlir:6:18");
+    }
+}
+
+#[test]
 fn what_a_c_front_end_adds_does_no_harm() {
     let attributes =
         r#"{dlti.dl_spec = #dlti.dl_spec<#dlti.dl_entry<f80, dense<128> : vector<2xi32>>>, a.b = "\"}"}"#;
