@@ -9,6 +9,8 @@ use crate::attributes;
 use crate::text::{list, quoted};
 
 pub const ATTRIBUTE: &str = "rise.entry";
+/// That of every exported form. It goes up when a release exports what the one before cannot read, and each
+/// earlier version stays readable.
 pub const VERSION: i64 = 1;
 /// Marks the functions that were added to a module for a replaced body.
 pub const GENERATED: &str = "rise.generated";
@@ -92,10 +94,7 @@ impl Entry {
         let Ok(attribute) = function.attribute(ATTRIBUTE) else { return Ok(None) };
         let fields = DictionaryAttribute::try_from(attribute)
             .map_err(|_| format!("`{ATTRIBUTE}` is not a dictionary"))?;
-        let version = fields.element_by_name("version").and_then(attributes::integer);
-        if version != Some(VERSION) {
-            return Err(format!("this compiler reads only `{ATTRIBUTE}` with `version = {VERSION}`"));
-        }
+        check_version(fields.element_by_name("version").and_then(attributes::integer))?;
         let strings = |field: &str| {
             let Some(items) = fields.element_by_name(field) else { return Ok(Vec::new()) };
             let each =
@@ -159,6 +158,27 @@ impl Entry {
             self.conditions.join(", ")
         )
     }
+}
+
+fn check_version(version: Option<i64>) -> Result<(), String> {
+    match version {
+        Some(VERSION) => Ok(()),
+        Some(later) if later > VERSION => Err(format!(
+            "this was exported by a later risec: `{ATTRIBUTE}` has version {later}, and this one reads version {VERSION}"
+        )),
+        _ => Err(format!("`{ATTRIBUTE}` needs `version = {VERSION}`")),
+    }
+}
+
+/// Where a text that does not parse states a later version, and the complaint about that. Such an export may have
+/// operations, types and syntax that are not known yet.
+pub fn later_version(text: &str) -> Option<(usize, String)> {
+    text.match_indices(&format!("{ATTRIBUTE} = {{")).find_map(|(at, _)| {
+        let fields = text[at..].split('}').next()?;
+        let digits = fields.split_once("version = ")?.1.split(|c: char| !c.is_ascii_digit()).next()?;
+        let version = digits.parse().ok().filter(|version| *version > VERSION)?;
+        Some((at, check_version(Some(version)).err()?))
+    })
 }
 
 /// The text of a string attribute, if that holds a piece of RISE source.

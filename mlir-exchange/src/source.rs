@@ -13,6 +13,7 @@ use melior::diagnostic::DiagnosticSeverity;
 use melior::ir::{Location, Module};
 use rise::{Diagnostic, Span};
 
+use crate::{attributes, entry};
 use scan::MAX_DEPTH;
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
@@ -87,7 +88,16 @@ impl Source {
         let parse = || unsafe {
             Module::from_option_raw(mlir_sys::mlirModuleCreateParse(context.to_raw(), contents))
         };
-        self.diagnose(context, parse)
+        self.diagnose(context, parse).map_err(|error| self.later_version().unwrap_or(error))
+    }
+
+    fn later_version(&self) -> Option<Diagnostic> {
+        let text = self.text()?;
+        let (at, complaint) = entry::later_version(text)?;
+        Some(
+            Diagnostic::new(complaint)
+                .at(&Span::whole(&self.name, text).slice(at..at + entry::ATTRIBUTE.len())),
+        )
     }
 
     /// The same text with spaces for the attributes of its first module, if that has any.
@@ -154,7 +164,7 @@ impl Source {
     /// A location that is a plain name gives that.
     pub(crate) fn value_name(&self, location: Location) -> Option<String> {
         if location.is_name() {
-            let name = crate::attributes::identifier(location.name_value()).to_owned();
+            let name = attributes::identifier(location.name_value()).to_owned();
             return name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_').then_some(name);
         }
         let (line, column) = Self::position(location)?;

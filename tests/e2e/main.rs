@@ -11,6 +11,7 @@ mod dots;
 mod explore;
 mod export;
 mod failures;
+mod formats;
 mod gpu;
 mod gpu_hosts;
 mod import;

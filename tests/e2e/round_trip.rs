@@ -44,15 +44,6 @@ fn signs_flags_tuples_indices_and_conditions_survive() {
     }
 }
 
-#[test]
-fn a_version_from_the_future_is_refused() {
-    let sandbox = Sandbox::with("def f(x: u8) = x");
-    let text =
-        sandbox.risec("build p.rise --emit mlir-linalg").succeeds().replace("version = 1", "version = 2");
-    sandbox.write("p.mlir", text);
-    sandbox.risec("import p.mlir").fails("`version = 1`");
-}
-
 /// `program` is that of the case, perhaps with its sizes fixed. What comes back is interpreted, and if asked compiled.
 fn check(case: &Case, program: &Program, form: &str, compiles: bool) -> Result<(), String> {
     let work = || -> risec::Result<()> {

@@ -41,7 +41,7 @@ impl<'m> Importer<'m> {
     }
 
     pub fn global(&mut self, op: Op<'m>) -> Result<View> {
-        let name = op.text("name").unwrap_or_default();
+        let name = op.text("name").ok_or_else(|| self.error(op, "this name is not UTF-8".into()))?;
         if let Some(view) = self.globals.get(&name) {
             return Ok(view.clone());
         }

@@ -38,7 +38,8 @@ impl<'m> Importer<'m> {
             ("scf.while", _) => self.while_loop(op, operands),
             ("scf.execute_region", _) => self.region(op, 0, Vec::new()),
             ("func.call", _) => {
-                let name = op.text("callee").unwrap_or_default();
+                let name =
+                    op.text("callee").ok_or_else(|| self.error(op, "this name is not UTF-8".into()))?;
                 match self.functions.symbol(&name).filter(|callee| callee.body(0).is_some()) {
                     Some(callee) => self.call(callee, operands.to_vec()),
                     None => self.library_call(op, &name, operands),
