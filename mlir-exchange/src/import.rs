@@ -11,6 +11,7 @@ mod constants;
 mod control;
 mod exported;
 mod importer;
+mod indices;
 mod induction;
 mod lazy;
 mod library;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rise::{Module, Nat, Op as Arithmetic, Program, Scalar, ScalarType, Term, Type};
+use rise::{Module, Op as Arithmetic, Program, Scalar, ScalarType, Term, Type};
 
 use super::Result;
 use super::importer::Importer;
@@ -10,9 +10,6 @@ use super::value::{Value, cast};
 use crate::ir::{Op, Operation};
 
 const LIBRARY: &str = include_str!("operations.rise");
-/// An index expression with a larger coefficient or degree might overflow, so it stays plain arithmetic.
-const MAX_COEFFICIENT: u128 = 1 << 40;
-const MAX_DEGREE: usize = 4;
 
 /// The definitions of the library, each at the types at which it has been called.
 pub(super) type Definitions = HashMap<String, Option<Program>>;
@@ -146,67 +143,6 @@ impl<'m> Importer<'m> {
         self.bind(Term::op(test, [unsigned(&operands[0].term()), unsigned(&operands[1].term())]))
     }
 
-    /// The result as an index expression, where that is known not to wrap around.
-    fn on_indices(&self, name: &str, operands: &[Value], ty: ScalarType) -> Option<Nat> {
-        let facts = &self.place.facts;
-        if let ("select", [condition, Value::Index(a, _), Value::Index(b, _)]) = (name, operands) {
-            return self.chosen_index(&condition.term().as_guard()?, a, b);
-        }
-        let indices: Vec<&Nat> = operands.iter().map(Value::as_index).collect::<Option<_>>()?;
-        let are_natural = || indices.iter().all(|index| facts.proves_nonnegative(index));
-        let power = |count: &Nat| {
-            count.as_constant().filter(|count| (0..31).contains(count)).map(|count| 1i64 << count)
-        };
-        let result = match (name, &indices[..]) {
-            ("index_cast" | "extsi" | "trunci", [a]) => (*a).clone(),
-            ("index_castui" | "extui", [a]) if are_natural() => (*a).clone(),
-            ("addi", [a, b]) => *a + *b,
-            ("subi", [a, b]) => *a - *b,
-            ("muli", [a, b]) => *a * *b,
-            ("shli", [a, count]) => *a * power(count)?,
-            ("shrsi", [a, count]) => *a / power(count)?,
-            ("minsi", [a, b]) => a.least(b),
-            ("maxsi", [a, b]) => a.greatest(b),
-            ("floordivsi", [a, b]) => *a / *b,
-            ("mod", [a, b]) => *a % *b,
-            ("ceildivsi" | "ceildivui", [a, b])
-                if facts.proves_nonnegative(b) && (name == "ceildivsi" || are_natural()) =>
-            {
-                a.div_ceil(b)
-            }
-            (_, [a, b]) if are_natural() => match name {
-                "divsi" | "divui" => *a / *b,
-                "remsi" | "remui" => *a % *b,
-                "minui" => a.least(b),
-                "maxui" => a.greatest(b),
-                "shrui" => *a / power(b)?,
-                _ => return None,
-            },
-            _ => return None,
-        };
-        let result = facts.simplify(&result);
-        let fits = || {
-            facts.proves_le(&(ty.range().0 as i64).into(), &result)
-                && facts.proves_le(&result, &(ty.range().1 as i64).into())
-        };
-        let is_exact = ty.is_signed_integer() && (ty == ScalarType::I64 || fits());
-        (is_exact && is_manageable(&result)).then_some(result)
-    }
-
-    /// `a` where the guard holds, and else `b`.
-    fn chosen_index(&self, guard: &[Nat], a: &Nat, b: &Nat) -> Option<Nat> {
-        let decides = |difference: Nat| matches!(guard, [gap] if (&difference - gap).as_constant().is_some_and(|rest| rest == 0 || rest == 1));
-        // A size must be an expression. An index into an array would lose more by this product than by being data.
-        let blended = || {
-            guard.iter().chain([a, b]).all(|each| self.is_invariant(each)).then_some(())?;
-            let holds = |gap: &Nat| (gap + 1).greatest(&0.into()).least(&1.into());
-            let size =
-                self.place.facts.simplify(&(b + guard.iter().fold(a - b, |rest, gap| rest * holds(gap))));
-            is_manageable(&size).then_some(size)
-        };
-        decides(a - b).then(|| a.greatest(b)).or_else(|| decides(b - a).then(|| a.least(b))).or_else(blended)
-    }
-
     /// A call of the library's definition.
     fn defined(&mut self, name: &str, arguments: Vec<Term>) -> Option<Term> {
         let is_defined =
@@ -231,14 +167,6 @@ impl<'m> Importer<'m> {
                 .fold(program.body.clone(), |body, (param, value)| body.substitute(param, value)),
         )
     }
-}
-
-fn is_manageable(index: &Nat) -> bool {
-    let is_small = |part: &rise::Summand| {
-        part.coefficient.unsigned_abs() <= MAX_COEFFICIENT >> (8 * part.factors.len().min(4))
-            && part.factors.len() <= MAX_DEGREE
-    };
-    index.summands().iter().all(is_small) && index.complexity() <= 200
 }
 
 /// The operation of RISE, once the operands have the right sign.
