@@ -1,12 +1,12 @@
 //! ELEVATE strategies for any MLIR: `pdl` patterns as rules, applied where a strategy says, on an immutable
 //! view of the module.
 
-mod attributes;
 mod conversion;
 mod dialect;
 mod effects;
 mod ir;
 mod names;
+mod parse;
 mod place;
 mod plan;
 mod resolve;
@@ -20,14 +20,13 @@ use std::rc::Rc;
 use melior::Context;
 use melior::ir::Module;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
-use mlir_exchange::Source;
+use mlir_exchange::{Source, attributes};
 use rise::{Diagnostic, StrategyDef, StrategyExpr, StrategyForm};
 use strategies::elevate::Stop;
 
 use effects::Effects;
 use ir::Ir;
 use place::Place;
-use resolve::Resolver;
 use rule::Rule;
 use run::Runner;
 use stock::Stock;
@@ -87,7 +86,7 @@ impl<'c> Rewriter<'c> {
     pub fn add_dialects(&self, source: &Source) -> Result<(), Diagnostic> {
         let module = source.parse(self.context)?;
         let mut dialects = ir::operations(module.as_operation());
-        dialects.retain(|op| stock::name(*op) == "irdl.dialect");
+        dialects.retain(|op| ir::name(*op) == "irdl.dialect");
         if dialects.is_empty() {
             return Err(Diagnostic::new(format!("`{}` has no `irdl.dialect`", source.name())));
         }
@@ -161,14 +160,7 @@ impl<'c> Rewriter<'c> {
                 rise::parse_strategy("--strategy", if self.rules.is_empty() { "rise" } else { "greedy" })?
             }
         };
-        let resolver = Resolver {
-            context: self.context,
-            definitions: &self.definitions,
-            rules: &self.rules,
-            steps: 0.into(),
-            passed_calls: 0.into(),
-        };
-        resolver.resolve(&expr).map(Strategy)
+        resolve::resolve(self.context, &self.definitions, &self.rules, &expr).map(Strategy)
     }
 
     /// The result is verified.

@@ -6,10 +6,10 @@ use rise::{Nat, NatOp, Relation, ScalarType, Term};
 use super::Result;
 use super::affine::REDUCTIONS;
 use super::importer::{Importer, clamp, zeros};
-use super::ir::{Op, Operation};
+use super::operands::{mixed, segments};
 use super::sizes::Range;
 use super::value::{Value, View, cast, flatten};
-use super::views::{mixed, segments};
+use crate::ir::{self, Op, Operation};
 
 impl<'m> Importer<'m> {
     pub fn array(&mut self, op: Op<'m>, kind: &str, operands: &[Value]) -> Result<Vec<Value>> {
@@ -96,6 +96,12 @@ impl<'m> Importer<'m> {
                 })?
             }
             ("bitcast", _) => return self.elementwise(op, kind, operands),
+            ("reinterpret_cast", [Value::Array(view), ..])
+                if self.copies.contains(&view.cell.symbol) && ir::has_layout(op.inputs()[0]) =>
+            {
+                let message = format!("`{kind}` of a memref with a layout is not supported here");
+                return Err(self.error(op, message).note("a loop or an `if` has passed it on"));
+            }
             ("pad", _) => self.pad(op, operands)?,
             ("concat", _) => self.concat(op, operands)?,
             _ => self.view(op, name, operands)?,

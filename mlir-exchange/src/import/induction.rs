@@ -1,17 +1,18 @@
 //! `scf.for`. An integer or a pointer that it moves on by the same amount in each step is computed from the counter.
 
+use rise::ScalarType;
+
 use super::Result;
 use super::importer::Importer;
-use super::ir::{self, Op, Operation, Ssa};
 use super::value::Value;
+use crate::ir::{self, Op, Operation, Ssa};
 
 impl<'m> Importer<'m> {
     pub fn for_loop(&mut self, op: Op<'m>, ends: [&Value; 3], init: &[Value]) -> Result<Vec<Value>> {
         let (bounds, [lower, upper, step]) = (self.bounds(op, ends.map(std::slice::from_ref)), ends);
         let body = op.body(0).expect("a loop has a body");
-        let yielded = ir::operations(body).last().map_or(Vec::new(), Operation::inputs);
         let mut strides = Vec::new();
-        for (at, next) in yielded.into_iter().enumerate() {
+        for (at, next) in ir::yielded(op, 0).into_iter().enumerate() {
             let sum = ir::maker(next).filter(|sum| matches!(&*sum.kind(), "arith.addi" | "tt.addptr"));
             let own = ir::argument(body, at + 1);
             let amount = sum
@@ -29,15 +30,20 @@ impl<'m> Importer<'m> {
             }
             Ok(())
         };
+        // The distance between two counters need not fit their own type.
         let steps_to = |importer: &mut Self, counter: &Value| {
-            let done = importer.integer(op, "subi", counter, lower);
-            importer.integer(op, "ceildivsi", &done, step)
+            let [counter, lower, step] = [counter, lower, step].map(|end| match end.ty() {
+                ScalarType::I64 => Ok(end.clone()),
+                _ => importer.lifted(op, "extsi", std::slice::from_ref(end), ScalarType::I64),
+            });
+            let done = importer.integer(op, "subi", &counter?, &lower?);
+            Result::Ok(importer.integer(op, "ceildivsi", &done, &step?))
         };
         let is_plain = strides.iter().all(Option::is_none);
         let mut results = self.fold(op, &bounds, init, &mut |importer, counter, now| {
             let mut values = now.clone();
             if !is_plain {
-                let steps = steps_to(importer, &counter[0]);
+                let steps = steps_to(importer, &counter[0])?;
                 advance(importer, &mut values, &steps)?;
             }
             let next = importer.region(op, 0, [counter, values].concat())?;
@@ -46,7 +52,7 @@ impl<'m> Importer<'m> {
         })?;
         if !is_plain {
             let end = self.integer(op, "maxsi", upper, lower);
-            let steps = steps_to(self, &end);
+            let steps = steps_to(self, &end)?;
             advance(self, &mut results, &steps)?;
         }
         Ok(results)
@@ -55,7 +61,7 @@ impl<'m> Importer<'m> {
     /// The value, computed before the loop, if it needs only what is there.
     fn before(&mut self, repeat: Op<'m>, value: Ssa<'m>) -> Result<Option<Value>> {
         if !ir::is_inside(value, repeat) {
-            return Ok(Some(self.value(value)));
+            return self.value(repeat, value).map(Some);
         }
         let is_pure = |kind: &str| {
             kind.starts_with("arith.") || matches!(kind, "tt.splat" | "tt.broadcast" | "tt.expand_dims")
@@ -67,6 +73,6 @@ impl<'m> Importer<'m> {
             }
         }
         self.define(maker)?;
-        Ok(Some(self.value(value)))
+        self.value(repeat, value).map(Some)
     }
 }

@@ -2,17 +2,14 @@
 
 use std::collections::HashMap;
 
-use rise::{Module, Nat, Op as Arithmetic, Program, Scalar, ScalarType, Summand, Term};
+use rise::{Module, Op as Arithmetic, Program, Scalar, ScalarType, Term, Type};
 
 use super::Result;
 use super::importer::Importer;
-use super::ir::{Op, Operation};
 use super::value::{Value, cast};
+use crate::ir::{Op, Operation};
 
 const LIBRARY: &str = include_str!("operations.rise");
-/// An index expression with a larger coefficient or degree might overflow, so it stays plain arithmetic.
-const MAX_COEFFICIENT: u128 = 1 << 40;
-const MAX_DEGREE: usize = 4;
 
 /// The definitions of the library, each at the types at which it has been called.
 pub(super) type Definitions = HashMap<String, Option<Program>>;
@@ -22,7 +19,6 @@ impl<'m> Importer<'m> {
     pub fn elementwise(&mut self, op: Op<'m>, kind: &str, operands: &[Value]) -> Result<Vec<Value>> {
         let (name, outputs) = (kind.rsplit('.').next().unwrap_or(kind), op.outputs());
         let name = match kind.strip_prefix("index.") {
-            Some("add" | "sub" | "mul" | "and" | "or" | "xor" | "shl" | "cmp") => format!("{name}i"),
             Some("casts") => "index_cast".into(),
             Some("castu") => "index_castui".into(),
             Some(_) => format!("{name}i"),
@@ -38,7 +34,12 @@ impl<'m> Importer<'m> {
             let (shape, ty) = self.shape_of(op, *output)?;
             let name = if outputs.len() > 1 { format!("{name}{which}") } else { name.clone() };
             let is_array = operands.iter().any(|operand| operand.as_view().is_some());
-            if shape.is_some() != is_array || (is_array && !super::ir::is_tensor(*output)) {
+            let reshapes = kind == "builtin.unrealized_conversion_cast"
+                && op
+                    .inputs()
+                    .into_iter()
+                    .any(|input| self.shape_of(op, input).is_ok_and(|own| own.0 != shape));
+            if shape.is_some() != is_array || (is_array && !crate::ir::is_tensor(*output)) || reshapes {
                 return Err(self.unsupported(op));
             }
             results.push(self.lifted(op, &name, operands, ty)?);
@@ -65,6 +66,11 @@ impl<'m> Importer<'m> {
                 None if b.as_literal().is_some_and(Scalar::is_true) => return Some(operands[0].clone()),
                 None => Term::if_else(a.clone(), b.clone(), Term::literal(false)),
             },
+            // The library would count in a whole byte.
+            ("ctlz" | "cttz", [a]) if ty == ScalarType::Bool => Term::op(Arithmetic::Not, [a.clone()]),
+            ("addui_extended1", [a, b]) if *a.ty() == Type::BOOL => {
+                Term::op(Arithmetic::BitAnd, [a.clone(), b.clone()])
+            }
             ("bitcast" | "unrealized_conversion_cast", [a]) => match a.ty().as_scalar()? {
                 own if own == ty => return Some(operands[0].clone()),
                 own if name == "bitcast" || (own.is_integer() && ty.is_integer()) => {
@@ -137,80 +143,6 @@ impl<'m> Importer<'m> {
         self.bind(Term::op(test, [unsigned(&operands[0].term()), unsigned(&operands[1].term())]))
     }
 
-    /// The result as an index expression, where that is known not to wrap around.
-    fn on_indices(&self, name: &str, operands: &[Value], ty: ScalarType) -> Option<Nat> {
-        let facts = &self.place.facts;
-        if let ("select", [condition, Value::Index(a, _), Value::Index(b, _)]) = (name, operands) {
-            return self.chosen_index(&condition.term().as_guard()?, a, b);
-        }
-        let indices: Vec<&Nat> = operands.iter().map(Value::as_index).collect::<Option<_>>()?;
-        let are_natural = || indices.iter().all(|index| facts.proves_nonnegative(index));
-        let power = |count: &Nat| {
-            count.as_constant().filter(|count| (0..31).contains(count)).map(|count| 1i64 << count)
-        };
-        let result = match (name, &indices[..]) {
-            ("index_cast" | "extsi" | "trunci", [a]) => (*a).clone(),
-            ("index_castui" | "extui", [a]) if are_natural() => (*a).clone(),
-            ("addi", [a, b]) => *a + *b,
-            ("subi", [a, b]) => *a - *b,
-            ("muli", [a, b]) => *a * *b,
-            ("shli", [a, count]) => *a * power(count)?,
-            ("shrsi", [a, count]) => *a / power(count)?,
-            ("minsi", [a, b]) => a.least(b),
-            ("maxsi", [a, b]) => a.greatest(b),
-            ("floordivsi", [a, b]) => *a / *b,
-            ("mod", [a, b]) => *a % *b,
-            ("ceildivsi" | "ceildivui", [a, b])
-                if facts.proves_nonnegative(b) && (name == "ceildivsi" || are_natural()) =>
-            {
-                a.div_ceil(b)
-            }
-            (_, [a, b]) if are_natural() => match name {
-                "divsi" | "divui" => *a / *b,
-                "remsi" | "remui" => *a % *b,
-                "minui" => a.least(b),
-                "maxui" => a.greatest(b),
-                "shrui" => *a / power(b)?,
-                _ => return None,
-            },
-            _ => return None,
-        };
-        let result = facts.simplify(&result);
-        let fits = || {
-            facts.proves_le(&(ty.range().0 as i64).into(), &result)
-                && facts.proves_le(&result, &(ty.range().1 as i64).into())
-        };
-        let is_exact = ty.is_signed_integer() && (ty == ScalarType::I64 || fits());
-        (is_exact && self.is_manageable(&result)).then_some(result)
-    }
-
-    /// `a` where the guard holds, and else `b`.
-    fn chosen_index(&self, guard: &[Nat], a: &Nat, b: &Nat) -> Option<Nat> {
-        let decides = |difference: Nat| matches!(guard, [gap] if (&difference - gap).as_constant().is_some_and(|rest| rest == 0 || rest == 1));
-        // A size must be an expression. An index into an array would lose more by this product than by being data.
-        let blended = || {
-            guard.iter().chain([a, b]).all(|each| self.is_invariant(each)).then_some(())?;
-            let holds = |gap: &Nat| (gap + 1).greatest(&0.into()).least(&1.into());
-            let size =
-                self.place.facts.simplify(&(b + guard.iter().fold(a - b, |rest, gap| rest * holds(gap))));
-            self.is_manageable(&size).then_some(size)
-        };
-        decides(a - b).then(|| a.greatest(b)).or_else(|| decides(b - a).then(|| a.least(b))).or_else(blended)
-    }
-
-    fn is_manageable(&self, index: &Nat) -> bool {
-        let fits = |part: &Summand, degree: usize| {
-            degree <= MAX_DEGREE && part.coefficient.unsigned_abs() <= MAX_COEFFICIENT >> (8 * degree)
-        };
-        // However many dimensions an array has, their product is no larger than an index.
-        let is_small = |part: &Summand| {
-            let mut counts = self.element_counts.iter().flat_map(Nat::summands);
-            fits(part, part.factors.len())
-                || counts.any(|count| factors_outside(part, count) <= 1 && fits(part, MAX_DEGREE))
-        };
-        index.summands().iter().all(is_small) && index.complexity() <= 200
-    }
-
     /// A call of the library's definition.
     fn defined(&mut self, name: &str, arguments: Vec<Term>) -> Option<Term> {
         let is_defined =
@@ -237,17 +169,6 @@ impl<'m> Importer<'m> {
     }
 }
 
-/// How many factors of `part` are left when those of `other` are cancelled.
-fn factors_outside(part: &Summand, other: &Summand) -> usize {
-    let mut left: Vec<_> = part.factors.iter().collect();
-    for factor in &other.factors {
-        if let Some(at) = left.iter().position(|own| *own == factor) {
-            left.swap_remove(at);
-        }
-    }
-    left.len()
-}
-
 /// The operation of RISE, once the operands have the right sign.
 fn plain(name: &str) -> Option<Arithmetic> {
     use Arithmetic::*;
@@ -269,6 +190,19 @@ fn plain(name: &str) -> Option<Arithmetic> {
         "roundeven" => Round,
         "powf" => Pow,
         _ => [Floor, Sqrt, Exp, Log, Tanh, Erf, Sin, Cos].into_iter().find(|op| op.name() == name)?,
+    })
+}
+
+/// The value with which the operation of `arith` leaves its other operand as it is.
+pub(super) fn neutral(name: &str, ty: ScalarType) -> Option<Scalar> {
+    Some(match name {
+        "maxnumf" | "minnumf" => Scalar::from_float(ty, f64::NAN),
+        "maximumf" => Arithmetic::Max.neutral(ty),
+        "minimumf" => Arithmetic::Min.neutral(ty),
+        "maxui" | "minui" => plain(name)?.neutral(unsigned_type(ty)).cast(ty),
+        "maxsi" | "minsi" if ty.is_signed_integer() => plain(name)?.neutral(ty),
+        "addf" | "addi" | "mulf" | "muli" | "andi" | "ori" | "xori" => plain(name)?.neutral(ty),
+        _ => return None,
     })
 }
 

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use super::{Closure, Resolved, Resolver};
-use crate::conversion::{Template, Types, parse_type};
+use crate::conversion::{Template, Types};
+use crate::parse;
 use crate::plan::{Conversion, Form, Greedy, Legality, Plan};
 
 impl<'d, 'c> Resolver<'d, 'c> {
@@ -18,8 +19,8 @@ impl<'d, 'c> Resolver<'d, 'c> {
         for arg in args {
             let (name, parts) = arg.followed().call().unwrap_or_default();
             match (name, &parts[..]) {
-                ("iterations", [n]) => greedy.iterations = Some(self.count(n, 1)?),
-                ("rewrites", [n]) => greedy.rewrites = Some(self.count(n, 1)?),
+                ("iterations", [n]) => greedy.iterations = Some(self.expansion.count(n, 1)?),
+                ("rewrites", [n]) => greedy.rewrites = Some(self.expansion.count(n, 1)?),
                 ("noFolding", []) => greedy.folds = false,
                 ("topDown", []) => greedy.is_top_down = true,
                 _ => greedy.patterns.push(self.plan(arg)?),
@@ -56,7 +57,8 @@ impl<'d, 'c> Resolver<'d, 'c> {
     fn ordered(&self, mut patterns: Vec<Plan<'c>>, at: &Closure<'d>) -> Vec<Plan<'c>> {
         if patterns.is_empty() {
             let rules = self.rules.iter().filter(|rule| rule.parameters().is_empty());
-            patterns.extend(rules.map(|rule| at.plan(&rule.name, Form::Rule(rule.clone(), Vec::new()))));
+            patterns
+                .extend(rules.map(|rule| Plan::new(at, &rule.name, Form::Rule(rule.clone(), Vec::new()))));
         }
         patterns.sort_by_key(|pattern| Reverse(pattern.benefit()));
         patterns
@@ -68,7 +70,7 @@ impl<'d, 'c> Resolver<'d, 'c> {
         if text.contains('$') {
             return Ok(text);
         }
-        parse_type(self.context, &text)
+        parse::ty(self.context, &text)
             .map(|ty| ty.to_string())
             .ok_or_else(|| arg.followed().expected("a type"))
     }
