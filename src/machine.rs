@@ -42,8 +42,11 @@ pub(crate) fn describe(target: &Target) -> Machine {
 
 /// For the translation to kernels, if the target is a GPU.
 pub(crate) fn gpu_limits(target: &Target) -> Option<Limits> {
-    let has_warp_barriers = target.accelerator() == Some(Accelerator::Cuda);
-    gpu(target).map(|gpu| Limits { local_bytes: gpu.local_bytes as i64, has_warp_barriers })
+    gpu(target).map(|gpu| Limits {
+        local_bytes: gpu.local_bytes as i64,
+        has_warp_barriers: target.accelerator() == Some(Accelerator::Cuda),
+        has_matrix_units: gpu.has_tensor_cores,
+    })
 }
 
 /// For the translation to MLIR.

@@ -25,6 +25,8 @@ pub struct Limits {
     pub local_bytes: i64,
     /// Whether a warp can wait for itself. If not, its whole workgroup waits.
     pub has_warp_barriers: bool,
+    /// Whether a warp can hold fragments and multiply them.
+    pub has_matrix_units: bool,
 }
 
 /// A procedure whose loops nest as a GPU needs, with its barriers in place.
@@ -51,13 +53,6 @@ pub struct Body {
     /// The stack buffers that lie in local memory. No statement declares them.
     pub local: Vec<BufferId>,
     pub statements: Vec<Stmt>,
-}
-
-impl Limits {
-    /// A matrix unit serves a warp, so only a device whose warps act as one has it.
-    pub(crate) fn has_matrix_units(self) -> bool {
-        self.has_warp_barriers
-    }
 }
 
 impl Procedure {

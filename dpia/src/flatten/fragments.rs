@@ -33,7 +33,7 @@ fn register(role: Role) -> ScalarType {
 
 impl Flattener {
     pub(super) fn matrix(&mut self, fragment: &Fragment, team: &Team, scope: &Scope) -> Result<Vec<Stmt>> {
-        if !self.group().limits.has_matrix_units() {
+        if !self.group().limits.has_matrix_units {
             return Err(Error("this target has no matrix unit, so it cannot hold fragments".into()));
         }
         if team.level != Level::Warp {

@@ -11,7 +11,7 @@ use strategies::{Gpu, Machine, Settings, Strategy};
 
 use crate::support::commands;
 
-const LIMITS: Limits = Limits { local_bytes: 32 << 10, has_warp_barriers: false };
+const LIMITS: Limits = Limits { local_bytes: 32 << 10, has_warp_barriers: false, has_matrix_units: false };
 const MATMUL: &str = include_str!("../../../examples/gpu/matmul.rise");
 
 /// Each workgroup reverses its row through local memory.
