@@ -45,7 +45,7 @@ pub fn program_with(options: Options, rng: &mut impl Rng) -> (Program, Sizes) {
 /// How closely to compare a random program's outputs: exactly, unless one of them comes straight
 /// from a transcendental function.
 pub fn tolerance(program: &Program) -> Tolerance {
-    let is_inexact = |prim: &Prim| matches!(prim, Prim::Op(op) if scalars::TRANSCENDENTAL.contains(op));
+    let is_inexact = |prim: &Prim| matches!(prim, Prim::Op(op) if op.is_transcendental());
     if program.body.contains(&is_inexact) { Tolerance::Ulps(4) } else { Tolerance::EXACT }
 }
 

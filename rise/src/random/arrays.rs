@@ -2,7 +2,7 @@
 
 use super::generator::Generator;
 use super::terms::{first, second};
-use crate::{Grouping, Mode, Nat, Op, Prim, Term, Type};
+use crate::{Grouping, Mode, Nat, Op, Prim, Scalar, Table, Term, Type};
 
 impl Generator {
     /// An array of any type, seen through a few views.
@@ -71,8 +71,8 @@ impl Generator {
             self.deeper(|g| Term::prim(Prim::Array, (0..count).map(|_| g.term(element)).collect::<Vec<_>>()));
         let Some(scalar) = element.as_scalar().filter(|_| count != 3) else { return Some(listed) };
         let values: Vec<_> =
-            (0..count).rev().map(|i| crate::Scalar::from_integer(scalar, i.into())).collect();
-        Some(crate::Table::of_scalars(scalar, vec![values.len()], &values).term())
+            (0..count).rev().map(|i| Scalar::from_integer(scalar, i.into())).collect();
+        Some(Table::of_scalars(scalar, vec![values.len()], &values).term())
     }
 
     /// A `zip` or an `unzip`.

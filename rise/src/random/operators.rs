@@ -15,11 +15,7 @@ impl Generator {
 
     /// Whichever of `a` and `b` has the better first scalar, if they have one that can be ordered.
     pub fn selection(&mut self, a: Term, b: Term) -> Term {
-        let key = |whole: &Term| {
-            std::iter::successors(Some(whole.clone()), |part| part.ty().as_tuple().map(|_| first(part)))
-                .last()
-        };
-        let keys: Vec<Term> = [&a, &b].into_iter().filter_map(key).collect();
+        let keys = [&a, &b].map(leftmost);
         if keys[0].ty().as_scalar().is_none() || *keys[0].ty() == Type::BOOL {
             return self.combine(a, b);
         }
@@ -56,4 +52,9 @@ impl Generator {
             }
         }
     }
+}
+
+/// The first component of a tuple that is no tuple itself.
+fn leftmost(whole: &Term) -> Term {
+    if whole.ty().as_tuple().is_some() { leftmost(&first(whole)) } else { whole.clone() }
 }

@@ -3,9 +3,6 @@
 use super::generator::Generator;
 use crate::{Op, Prim, Scalar, ScalarType, Term, Type};
 
-/// The operations that implementations may round differently.
-pub const TRANSCENDENTAL: [Op; 7] = [Op::Exp, Op::Log, Op::Pow, Op::Tanh, Op::Erf, Op::Sin, Op::Cos];
-
 impl Generator {
     pub fn literal(&mut self, ty: ScalarType) -> Term {
         let (least, greatest) = if ty.is_float() { (0, 0) } else { ty.range() };
@@ -43,7 +40,7 @@ impl Generator {
                 false if is_conversion => self.any_scalar_type(),
                 false => result,
             };
-            if op.result_type(operand) == Some(result) && !TRANSCENDENTAL.contains(&op) {
+            if op.result_type(operand) == Some(result) && !op.is_transcendental() {
                 break (op, operand);
             }
         };
@@ -90,7 +87,8 @@ impl Generator {
     /// A transcendental function mapped over moderate arguments, for use as an output.
     pub fn transcendental(&mut self) -> Term {
         use ScalarType::*;
-        let (op, scalar) = (self.pick(&TRANSCENDENTAL), self.pick(&[F32, F32, F32, F64, F64, F16, BF16]));
+        let ops: Vec<Op> = Op::PLAIN.into_iter().filter(|op| op.is_transcendental()).collect();
+        let (op, scalar) = (self.pick(&ops), self.pick(&[F32, F32, F32, F64, F64, F16, BF16]));
         let length = self.length();
         let xs = self.deeper(|g| g.term(&Type::array(&length, scalar.into())));
         self.map_over(xs, &length, |g, x| {
