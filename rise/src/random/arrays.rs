@@ -70,8 +70,7 @@ impl Generator {
         let listed =
             self.deeper(|g| Term::prim(Prim::Array, (0..count).map(|_| g.term(element)).collect::<Vec<_>>()));
         let Some(scalar) = element.as_scalar().filter(|_| count != 3) else { return Some(listed) };
-        let values: Vec<_> =
-            (0..count).rev().map(|i| Scalar::from_integer(scalar, i.into())).collect();
+        let values: Vec<_> = (0..count).rev().map(|i| Scalar::from_integer(scalar, i.into())).collect();
         Some(Table::of_scalars(scalar, vec![values.len()], &values).term())
     }
 

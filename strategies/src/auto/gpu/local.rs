@@ -63,7 +63,7 @@ impl Scheduler<'_, '_> {
                 && (*width as usize * threads) as f64 <= tile.elements()
         };
         let width = [16, 8, 4, 2].into_iter().find(fits).unwrap_or(1);
-        let (steps, name) = fused(&tile.loops.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>());
+        let (steps, name) = fused(tile.loops.iter().map(|(name, _)| name));
         self.script.add_all(steps.into_iter().chain([format!("cooperate({name}, {threads}, {width})")]))
     }
 }

@@ -1,7 +1,8 @@
 //! Nests around a reduction in which each row shares one operand and each column another. A workgroup takes a
 //! tile of results and each thread a block of that, in registers; the operands pass through local memory.
 
-use super::{Nest, bind};
+use super::bind;
+use super::nest::Nest;
 use crate::Gpu;
 use crate::auto::Scheduler;
 use crate::model::{Access, Kind, Node};
@@ -23,6 +24,12 @@ pub(super) struct Product<'p> {
     pub folds: Vec<&'p Node>,
     /// The reads that a whole row or a whole column shares.
     operands: Vec<&'p Access>,
+}
+
+impl<'p> Product<'p> {
+    pub fn innermost(&self) -> &'p Node {
+        self.folds[self.folds.len() - 1]
+    }
 }
 
 impl<'p> Nest<'p> {
@@ -67,7 +74,7 @@ impl Scheduler<'_, '_> {
             return false;
         }
         self.script.end_line();
-        let (step, mut room) = (&product.folds[product.folds.len() - 1].name, gpu.local_bytes as f64);
+        let (step, mut room) = (&product.innermost().name, gpu.local_bytes as f64);
         let depth = nest.depth + nest.loops.len() + product.folds.len() - 1;
         let mut copies = Vec::new();
         for operand in &product.operands {
@@ -100,19 +107,33 @@ impl Scheduler<'_, '_> {
 
     /// The results of one thread along each side.
     fn blocks(&self, nest: &Nest, product: &Product) -> [usize; 2] {
-        let carried = product.folds[product.folds.len() - 1].body.work.carried.as_ref();
+        let carried = product.innermost().body.work.carried.as_ref();
         let is_word = carried.is_none_or(|carried| carried.bytes.iter().sum::<f64>() <= 4.0);
         let largest = if is_word && self.taste.tiles >= 0 { LARGEST_BLOCK } else { NEIGHBOURS };
-        let fitting = |at: usize| 1 << (nest.loops[at].extent as usize / SIDE).clamp(1, largest).ilog2();
-        let mut blocks: [usize; 2] = product.sides.map(fitting);
-        let enough = ENOUGH_TILES * 4f64.powi(-self.taste.tiles);
-        while blocks[0] * blocks[1] > 4
-            && nest.iterations() < enough * (SIDE * SIDE * blocks[0] * blocks[1]) as f64
-        {
+        let blocks = product.sides.map(|at| block_along(nest.loops[at].extent, SIDE, largest));
+        self.shrink_blocks(nest, blocks, SIDE, 4)
+    }
+
+    /// Halves `blocks` until the nest has enough tiles, or their product is down to `least`. A tile's sides are
+    /// `side` times theirs.
+    pub(super) fn shrink_blocks(
+        &self,
+        nest: &Nest,
+        mut blocks: [usize; 2],
+        side: usize,
+        least: usize,
+    ) -> [usize; 2] {
+        let enough = ENOUGH_TILES * 4f64.powi(-self.taste.tiles) * side.pow(2) as f64;
+        while blocks[0] * blocks[1] > least && nest.iterations() < enough * (blocks[0] * blocks[1]) as f64 {
             blocks[usize::from(blocks[1] > blocks[0])] /= 2;
         }
         blocks
     }
+}
+
+/// How many runs of `side` elements fit in an extent, as a power of two from 1 to `largest`.
+pub(super) fn block_along(extent: f64, side: usize, largest: usize) -> usize {
+    1 << (extent as usize / side).clamp(1, largest).ilog2()
 }
 
 /// The order is: tiles, the reduction by [`DEPTH`] steps, threads, those steps, and a thread's block.
@@ -143,7 +164,7 @@ fn tiling(nest: &Nest, product: &Product, blocks: [usize; 2]) -> Vec<String> {
         steps.push(format!("cacheWrite({})", folds[0]));
     }
     for (names, level) in [(&tiles, "workgroup"), (&threads, "thread")] {
-        steps.extend(bind(&names.iter().map(String::as_str).collect::<Vec<_>>(), level));
+        steps.extend(bind(names, level));
     }
     steps.extend(block.iter().map(|name| format!("unroll({name})")));
     steps

@@ -3,8 +3,8 @@
 use rewrite::outline::{self, all_items};
 use rise::Mode;
 
+use super::nest::{Nest, outer_nests};
 use super::teams::{WIDE, length};
-use super::{Nest, outer_nests};
 use crate::auto::Scheduler;
 use crate::model::{Kind, Node};
 

@@ -2,7 +2,8 @@
 
 use rise::{Level, Mode};
 
-use super::{Nest, fused};
+use super::fused;
+use super::nest::Nest;
 use crate::auto::Scheduler;
 use crate::model::{Block, Kind, Node};
 
@@ -46,7 +47,7 @@ impl Scheduler<'_, '_> {
 
     /// Each thread takes every so many iterations, so that neighbours take neighbouring ones.
     fn share_loops(&mut self, run: &[&Node], threads: f64) -> bool {
-        let (mut steps, name) = fused(&run.iter().map(|node| node.name.as_str()).collect::<Vec<_>>());
+        let (mut steps, name) = fused(run.iter().map(|node| &node.name));
         steps.push(match run[0].kind {
             Kind::Reduction => format!("gpuReduce({name}, {threads})"),
             Kind::Scan => format!("split({name}, {threads}) ; bind({name}.i, thread)"),

@@ -1,8 +1,9 @@
 //! Products that a matrix unit can compute. A workgroup of four warps takes a tile of results, and each warp a
 //! block of that, in fragments; the operands pass through local memory.
 
-use super::products::Product;
-use super::{Nest, bind, fused};
+use super::nest::Nest;
+use super::products::{Product, block_along};
+use super::{bind, fused};
 use crate::Gpu;
 use crate::auto::Scheduler;
 use crate::model::Node;
@@ -14,8 +15,6 @@ const WARPS: usize = 2;
 const THREADS: usize = WARPS * WARPS * rise::Level::WARP_THREADS as usize;
 /// The most fragments of one warp along a side, and in local memory along the reduction.
 const LARGEST_BLOCK: usize = 4;
-/// Blocks shrink until there are this many tiles.
-const ENOUGH_TILES: f64 = 128.0;
 
 impl Scheduler<'_, '_> {
     /// The rule tells whether the unit can take the product.
@@ -36,12 +35,12 @@ impl Scheduler<'_, '_> {
     /// `room` is the local memory that the operands may take.
     fn in_fragments(&mut self, nest: &Nest, product: &Product, mut room: f64) -> Option<()> {
         let [rows, columns] = product.sides.map(|at| nest.loops[at].name.as_str());
-        let (fusing, depth) = fused(&product.folds.iter().map(|fold| fold.name.as_str()).collect::<Vec<_>>());
+        let (fusing, depth) = fused(product.folds.iter().map(|fold| &fold.name));
         let steps: f64 = product.folds.iter().map(|fold| fold.extent).product();
-        let (blocks, deep) = (self.fragment_blocks(nest, product), fragments_in(steps, 1));
-        let innermost = product.folds[product.folds.len() - 1];
+        let (blocks, deep) =
+            (self.fragment_blocks(nest, product), block_along(steps, FRAGMENT, LARGEST_BLOCK));
         self.script.add_all(fusing).then_some(())?;
-        self.tensorize(nest.profile, innermost, format!("tensorize({rows}, {columns}, {depth})"))
+        self.tensorize(nest.profile, product.innermost(), format!("tensorize({rows}, {columns}, {depth})"))
             .then_some(())?;
 
         let mut directives = vec![format!("split({depth}, {deep})")];
@@ -60,7 +59,7 @@ impl Scheduler<'_, '_> {
         for (names, level) in
             [(tiles.as_slice(), "workgroup"), (&both("o.i.o"), "warp"), (&both("i"), "thread")]
         {
-            directives.extend(bind(&names.iter().map(String::as_str).collect::<Vec<_>>(), level));
+            directives.extend(bind(names, level));
         }
         directives.extend(unrolled.iter().map(|name| format!("unroll({name})")));
         directives.push(format!("storeIn({depth}.tile, local)"));
@@ -80,25 +79,17 @@ impl Scheduler<'_, '_> {
 
     /// The fragments of one warp along each side.
     fn fragment_blocks(&self, nest: &Nest, product: &Product) -> [usize; 2] {
-        let mut blocks = product.sides.map(|at| fragments_in(nest.loops[at].extent, WARPS));
+        let mut blocks =
+            product.sides.map(|at| block_along(nest.loops[at].extent, WARPS * FRAGMENT, LARGEST_BLOCK));
         // The largest blocks leave no registers for the guards around a ragged tile's loads.
         let is_whole = |node: &Node, fragments: usize| {
             node.is_known && node.extent % (fragments * FRAGMENT) as f64 == 0.0
         };
         let has_whole_tiles = product.sides.iter().all(|at| is_whole(nest.loops[*at], WARPS * LARGEST_BLOCK))
-            && is_whole(product.folds[product.folds.len() - 1], LARGEST_BLOCK);
+            && is_whole(product.innermost(), LARGEST_BLOCK);
         if blocks == [LARGEST_BLOCK; 2] && !has_whole_tiles {
             blocks[1] /= 2;
         }
-        let enough = ENOUGH_TILES * 4f64.powi(-self.taste.tiles) * (WARPS * FRAGMENT).pow(2) as f64;
-        while blocks[0] * blocks[1] > 1 && nest.iterations() < enough * (blocks[0] * blocks[1]) as f64 {
-            blocks[usize::from(blocks[1] > blocks[0])] /= 2;
-        }
-        blocks
+        self.shrink_blocks(nest, blocks, WARPS * FRAGMENT, 1)
     }
-}
-
-/// How many fragments each of `sharers` takes of an extent at one time: a power of two.
-fn fragments_in(extent: f64, sharers: usize) -> usize {
-    1 << (extent as usize / (sharers * FRAGMENT)).clamp(1, LARGEST_BLOCK).ilog2()
 }
