@@ -4,15 +4,17 @@
 //! two innermost loops that can be axes are. The tiles that are live together fill half of the unified buffer,
 //! since stages may take the rest.
 
-mod analysis;
+mod axes;
+mod buffer;
 
 use rewrite::outline::{Item, Kind};
 use rewrite::schedule::Product;
-use rise::{Fold, Loop, Mode, Nest, Symbol, Term};
+use rise::{Fold, Loop, Mode, Nest, Prim, Symbol, Term};
 
 use super::{Scheduler, Script};
 use crate::machine::Npu;
-use analysis::{can_be_axis, children, live_bytes, moves_along_rows};
+use axes::{can_be_axis, is_written_evenly, moves_along_rows};
+use buffer::live_bytes;
 
 const VECTOR_AXES: usize = 2;
 /// A fold of at most this many steps is not worth a reduction, if a map around it can be an axis.
@@ -105,7 +107,7 @@ impl Planner<'_, '_> {
         let indices = maps.each_ref().map(|map| map.var.symbol.clone());
         let is_regular = can_be_axis(&fold.step, &fold.over.var.symbol, &indices)
             && can_be_axis(&fold.step, &indices[0], &indices[1..])
-            && !analysis::has_data_condition(&fold.step);
+            && !fold.step.contains(&|prim| *prim == Prim::If);
         let is_free = others.iter().all(|name| self.axis(name).is_none());
         let is_long = maps.iter().chain([&fold.over]).all(|over| self.at_most(over, side) > 1);
         (is_regular && is_free && is_long && self.applies(&fold.over, side, true)).then_some(())?;
@@ -166,7 +168,7 @@ impl Planner<'_, '_> {
         let is_open = *can_be_axis
             && given.len() + inside.depth < VECTOR_AXES
             && !self.excluded.iter().any(|it| it == over.name());
-        (is_open && analysis::can_be_axis(body, &over.var.symbol, &others)).then_some(())?;
+        (is_open && axes::can_be_axis(body, &over.var.symbol, &others)).then_some(())?;
 
         let extent = self.script.estimate(over.extent());
         let has_map = outer.iter().any(|it| it.is_map && it.can_be_axis);
@@ -195,7 +197,7 @@ impl Planner<'_, '_> {
         let each = own.into_iter().map(|over| {
             let is_regular = parts.iter().all(|(part, _)| can_be_axis(part, &over.var.symbol, &[]));
             let can_be_axis =
-                is_regular && nest.as_ref().is_none_or(|nest| analysis::is_written_evenly(nest, over.name()));
+                is_regular && nest.as_ref().is_none_or(|nest| is_written_evenly(nest, over.name()));
             Around { over, is_map: nest.is_some(), can_be_axis }
         });
         (around.iter().cloned().chain(each).collect(), parts)
@@ -256,4 +258,18 @@ impl Inside {
         (self.depth, self.elements) = (self.depth.max(other.depth), self.elements.max(other.elements));
         self.reduces |= other.reduces;
     }
+}
+
+/// The term's own loops, and its parts with whether each is inside those. A loop's body comes last.
+fn children(term: &Term) -> (Vec<Loop>, Vec<(Term, bool)>) {
+    if let Some(nest) = Nest::open(term) {
+        return (nest.loops, vec![(nest.body, true)]);
+    }
+    if let Some(fold) = Fold::open(term) {
+        return (vec![fold.over], vec![(fold.init, false), (fold.step, true)]);
+    }
+    let parts = term
+        .open()
+        .map_or_else(|| term.as_prim().map_or(&[][..], |it| it.1).to_vec(), |(_, body)| vec![body]);
+    (Vec::new(), parts.into_iter().map(|part| (part, false)).collect())
 }
