@@ -1,14 +1,14 @@
 #!/usr/bin/env python3
-"""Time the i8 and bf16 matrix products under `auto` against the f32 one, or estimate them for another CPU."""
+"""Time the i8 and bf16 matrix products against the f32 one on one thread, or estimate them for another CPU."""
 
 import argparse
+import json
 import re
 import subprocess
 from pathlib import Path
 
 SOURCE = Path(__file__).with_suffix(".rise")
 TYPES = ("f32", "i8", "bf16")
-UNITS = {"s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
 # The products that each instruction adds into one 32-bit lane.
 PRODUCTS = {"vpdpbusd": 4, "vpdpwssd": 2, "vpmaddwd": 2, "vdpbf16ps": 2, "vfmadd231ps": 1}
 LANES = {"x": 4, "y": 8, "z": 16}
@@ -24,9 +24,8 @@ def arguments(element: str, size: int) -> list[str]:
 
 
 def milliseconds(risec: str, element: str, size: int) -> float:
-    found = re.search(r"([\d.]+) (\w+) best", output([risec, "bench", *arguments(element, size)]))
-    assert found
-    return float(found[1]) * UNITS[found[2]]
+    report = json.loads(output([risec, "bench", *arguments(element, size), "--threads=1", "--json"]))
+    return 1e3 * report["best_seconds"]
 
 
 def inner_loop(risec: str, element: str, size: int, target: str) -> str:
