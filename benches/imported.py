@@ -1,14 +1,13 @@
 """Times the compilation of a model's worth of MLIR, and of one product written three ways."""
 
 import argparse
-import resource
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from command_cost import measure
 
 sys.path.insert(0, str(Path(__file__).parent / "race"))
 import native
@@ -107,12 +106,11 @@ class Model:
 def compile_model(risec: str, folder: Path) -> None:
     model = Model(layers=50, width=512)
     (folder / "model.mlir").write_text(model.text())
-    started = time.perf_counter()
-    subprocess.run([risec, "build", "model.mlir", "-o", "model.so"], check=True, cwd=folder)
-    seconds = time.perf_counter() - started
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
+    cost = measure([risec, "build", folder / "model.mlir", "-o", folder / "model.so"])
     weights = sum(map(len, model.resources)) / 2e6
-    print(f"{len(model.lines)} operations, {weights:.0f} MB: {seconds:.1f} s, {peak:.2f} GB")
+    print(
+        f"{len(model.lines)} operations, {weights:.0f} MB: {cost.seconds:.1f} s, {cost.megabytes / 1e3:.2f} GB"
+    )
 
 
 def race_products(risec: str, folder: Path, rounds: int) -> None:

@@ -2,12 +2,11 @@
 """Time `risec opt` on generated modules, in which one operation in ten is rewritten."""
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from command_cost import Cost, measure
 
 RULES = Path(__file__).resolve().parent.parent / "examples/mlir/identities.rules.mlir"
 
@@ -32,18 +31,12 @@ def generate(operations: int) -> str:
     return "\n".join([*lines, f"  return %v{operations} : i32", "}", ""])
 
 
-def measure(risec: str, source: Path, strategy: str, rewrites: int) -> tuple[float, float]:
-    """The seconds and the peak megabytes of the whole command."""
+def optimise(risec: str, source: Path, strategy: str, rewrites: int) -> Cost:
     result = source.with_suffix(".out")
-    start = time.perf_counter()
-    with subprocess.Popen(
-        [risec, "opt", source, "--rules", RULES, "--strategy", strategy, "-o", result]
-    ) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status or result.read_text().count("arith.shli") != rewrites:
+    cost = measure([risec, "opt", source, "--rules", RULES, "--strategy", strategy, "-o", result])
+    if result.read_text().count("arith.shli") != rewrites:
         sys.exit(f"error: {strategy} did not make {rewrites} rewrites")
-    return seconds, usage.ru_maxrss / 1024
+    return cost
 
 
 def main() -> None:
@@ -56,8 +49,6 @@ def main() -> None:
     args = parser.parse_args()
     if min(*args.sizes, args.rounds) < 1:
         parser.error("OPERATIONS and --rounds must be at least 1")
-    if not os.access(args.risec, os.X_OK):
-        parser.error(f"cannot run {args.risec}")
     print("operations  seconds  peak MB  strategy")
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "module.mlir")
@@ -65,10 +56,8 @@ def main() -> None:
             source.write_text(generate(size))
             for strategy, stands in STRATEGIES.items():
                 rewrites = size // 10 if stands else 0
-                seconds, megabytes = min(
-                    measure(args.risec, source, strategy, rewrites) for _ in range(args.rounds)
-                )
-                print(f"{size:10}  {seconds:7.2f}  {megabytes:7.0f}  {strategy}", flush=True)
+                cost = min(optimise(args.risec, source, strategy, rewrites) for _ in range(args.rounds))
+                print(f"{size:10}  {cost.seconds:7.2f}  {cost.megabytes:7.0f}  {strategy}", flush=True)
 
 
 if __name__ == "__main__":

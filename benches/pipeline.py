@@ -2,12 +2,10 @@
 """Time `risec build` on generated stencil pipelines, to show how compile time grows with the stages."""
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+
+from command_cost import Cost, measure
 
 SIZES = ("--size=h=1536", "--size=w=2560")
 
@@ -32,18 +30,13 @@ def generate(stages: int) -> str:
     return "\n".join(lines) + "\n"
 
 
-def build(risec: str, strategy: str, stages: int) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one build, linking included."""
+def build(risec: str, strategy: str, stages: int) -> Cost:
+    """Linking is included."""
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "pipeline.rise")
         source.write_text(generate(stages))
-        command = [risec, "build", str(source), "--strategy", strategy, *SIZES]
-        start = time.perf_counter()
-        with subprocess.Popen([*command, "-o", Path(folder, "libpipeline.so")]) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"error: the pipeline of {stages} stages did not compile")
-        return time.perf_counter() - start, usage.ru_maxrss / 1024
+        library = Path(folder, "libpipeline.so")
+        return measure([risec, "build", source, "--strategy", strategy, *SIZES, "-o", library])
 
 
 def main() -> None:
@@ -59,14 +52,15 @@ def main() -> None:
     if not args.risec:
         print(*map(generate, args.stages), sep="\n", end="")
         return
-    if not os.access(args.risec, os.X_OK):
-        parser.error(f"cannot run {args.risec}")
     print("stages  seconds  peak MB  time over the first")
     first = None
     for stages in args.stages:
-        seconds, megabytes = min(build(args.risec, args.strategy, stages) for _ in range(args.rounds))
-        first = first or seconds
-        print(f"{stages:6}  {seconds:7.2f}  {megabytes:7.0f}  {seconds / first:18.1f}x", flush=True)
+        cost = min(build(args.risec, args.strategy, stages) for _ in range(args.rounds))
+        first = first or cost.seconds
+        print(
+            f"{stages:6}  {cost.seconds:7.2f}  {cost.megabytes:7.0f}  {cost.seconds / first:18.1f}x",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -2,14 +2,13 @@
 """Measure the time and memory in which `risec` refuses inputs that pass its limits."""
 
 import argparse
-import os
-import resource
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+
+from command_cost import attempt
 
 RUNS = 3
 # What no refusal should exceed, and where a run is stopped.
@@ -67,15 +66,10 @@ def cases() -> Iterator[Case]:
 
 def measure(risec: Path, case: Case, folder: Path) -> tuple[float, float]:
     """The processor's seconds and the peak megabytes of one refusal."""
-    command = [str(risec), *case.arguments.split()]
-    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
-        resource.prlimit(process.pid, resource.RLIMIT_CPU, (PATIENCE, PATIENCE))
-        assert process.stderr is not None
-        error = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) != 1 or case.message not in error.partition("\n")[0]:
-        raise RuntimeError(f"status {os.waitstatus_to_exitcode(status)}: {error[:200]}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+    cost = attempt([risec, *case.arguments.split()], folder, PATIENCE)
+    if cost.status != 1 or case.message not in cost.errors.partition("\n")[0]:
+        raise RuntimeError(f"status {cost.status}: {cost.errors[:200]}")
+    return cost.processor_seconds, cost.megabytes
 
 
 def main() -> int:
@@ -87,9 +81,8 @@ def main() -> int:
         for case in cases():
             Path(folder, "p.rise").write_text(case.source)
             try:
-                seconds, megabytes = sorted(measure(risec, case, Path(folder)) for _ in range(RUNS))[
-                    RUNS // 2
-                ]
+                runs = sorted(measure(risec, case, Path(folder)) for _ in range(RUNS))
+                seconds, megabytes = runs[RUNS // 2]
                 print(f"| {case.title} | {seconds:.2f} | {megabytes:.0f} |", flush=True)
                 faults += seconds > SECONDS or megabytes > MEGABYTES
             except RuntimeError as fault:
