@@ -5,15 +5,13 @@ use std::io;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 use rise::{ScalarType, Tensor};
 
-/// The header's parser takes twice as long for each level of braces.
-const MAX_HEADER_DEPTH: i64 = 8;
+/// The header's parser takes twice as long for each level of brackets. A plain array's header opens two.
+const MAX_HEADER_BRACKETS: usize = 8;
 
 /// The array in a file, with the element type that it has there.
 pub fn decode(mut bytes: &[u8]) -> Result<Tensor, String> {
-    if header_depth(bytes) > MAX_HEADER_DEPTH {
-        return Err(format!(
-            "the .npy header nests more than {MAX_HEADER_DEPTH} deep, so it describes no plain array"
-        ));
+    if header_brackets(bytes) > MAX_HEADER_BRACKETS {
+        return Err("the .npy header describes no plain array of bools, integers or floats".into());
     }
     let header = NpyHeader::from_reader(&mut bytes).map_err(|cause| match cause.kind() {
         io::ErrorKind::UnexpectedEof => "the .npy file is truncated within its header".to_owned(),
@@ -63,18 +61,14 @@ pub fn encode(tensor: &Tensor) -> Result<Vec<u8>, String> {
     Ok(bytes)
 }
 
-/// How deeply brackets nest in the header.
-fn header_depth(file: &[u8]) -> i64 {
+/// How many brackets the header opens. Those that it closes do not count, since they may be inside a string.
+fn header_brackets(file: &[u8]) -> usize {
     let (length, rest) = match file.get(6..).unwrap_or_default() {
         [1, _, a, b, rest @ ..] => (u32::from_le_bytes([*a, *b, 0, 0]), rest),
         [_, _, a, b, c, d, rest @ ..] => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
         _ => return 0,
     };
-    let depths = rest.iter().take(length as usize).scan(0, |depth, byte| {
-        *depth += i64::from(b"([{".contains(byte)) - i64::from(b")]}".contains(byte));
-        Some(*depth)
-    });
-    depths.max().unwrap_or(0)
+    rest.iter().take(length as usize).filter(|byte| b"([{".contains(byte)).count()
 }
 
 fn element_type(dtype: &DType) -> Option<(ScalarType, Endianness)> {
@@ -161,7 +155,8 @@ mod tests {
             (file(1, "'<f4'", "False", "(1000000000000, 1000)", &[]), "truncated"),
             (file(1, "'<f4'", "False", "(1,)", &[0; 9]), "more than one array"),
             (file(1, "'<f4'", "False", "(1,", &[]), "header is not valid"),
-            (file(2, "'<f4'", "False", &"{".repeat(100_000), &[]), "nests more than"),
+            (file(2, "'<f4'", "False", &"{".repeat(100_000), &[]), "no plain array"),
+            (file(1, "'<f4'", "False", &"{'}': ".repeat(60), &[]), "no plain array"),
         ] {
             let error = decoded(&bytes);
             assert!(error.contains(message) && !error.contains('\n'), "{error}");
