@@ -7,7 +7,7 @@ use rise::{Scalar, ScalarType, Tensor, Type};
 /// How deeply brackets may nest.
 const MAX_DEPTH: usize = 64;
 
-/// A parsed literal. Its scalars stay text until their type is known, so that they round only once.
+/// A parsed literal. Its scalars stay text until their type is known, so that no digit is lost.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Literal<'a> {
     Scalar(&'a str),
@@ -130,17 +130,28 @@ fn scalar(word: &str, ty: ScalarType) -> Option<Scalar> {
     if let Ok(truth) = word.parse::<bool>() {
         return (ty == ScalarType::Bool).then(|| truth.into());
     }
-    let wide: f64 = word.parse().ok()?;
     if ty.is_float() {
-        let number = if ty == ScalarType::F64 { wide } else { word.parse::<f32>().ok()?.into() };
+        let number = if ty == ScalarType::F64 { word.parse().ok()? } else { word.parse::<f32>().ok()?.into() };
         let value = Scalar::from_float(ty, number);
         let has_digits = word.contains(|c: char| c.is_ascii_digit());
         return (value.to_float().is_finite() || !has_digits).then_some(value);
     }
-    let is_exactly_whole = wide.fract() == 0.0 && wide.abs() < 2f64.powi(53);
-    let integer = word.parse().ok().or(is_exactly_whole.then_some(wide as i128))?;
-    let (least, greatest) = ty.range();
+    let (integer, (least, greatest)) = (whole_number(word)?, ty.range());
     (least..=greatest).contains(&integer).then(|| Scalar::from_integer(ty, integer))
+}
+
+/// The value of a number such as `-3`, `2.0` or `1.5e18`, if it is whole. A float would round its digits.
+fn whole_number(word: &str) -> Option<i128> {
+    let (mantissa, exponent) = word.split_once(['e', 'E']).unwrap_or((word, "0"));
+    let (integral, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = format!("{integral}{fraction}");
+    if digits.parse::<i128>() == Ok(0) {
+        return Some(0);
+    }
+    let significant = digits.trim_end_matches('0');
+    let zeros = (digits.len() - significant.len()) as i64;
+    let power = i64::from(exponent.parse::<i32>().ok()?) + zeros - fraction.len() as i64;
+    significant.parse::<i128>().ok()?.checked_mul(10i128.checked_pow(power.try_into().ok()?)?)
 }
 
 struct Parser<'a> {
@@ -227,6 +238,17 @@ mod tests {
             assert_eq!(reprinted(text, element).as_deref(), Ok(text));
         }
         assert_eq!(reprinted(" [ 1,2.0 ,\n1e3, ] ", I32).as_deref(), Ok("[1, 2, 1000]"));
+    }
+
+    #[test]
+    fn integers_are_read_exactly_however_they_are_spelt() {
+        assert_eq!(
+            reprinted("[1.5e18, 9007199254740993.0, -0.0, +1200E-2, -.5e1]", I64).as_deref(),
+            Ok("[1500000000000000000, 9007199254740993, 0, 12, -5]")
+        );
+        for text in ["4503599627370497.5", "0.99999999999999999999", "1e-400", "1e400", "1e19", "inf", "nan"] {
+            assert!(reprinted(text, I64).unwrap_err().contains("does not fit"), "{text}");
+        }
     }
 
     #[test]

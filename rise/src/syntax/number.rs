@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::{Scalar, ScalarType};
 
-/// A number as written. It stays text until its type is known, so that it is rounded only once.
+/// A number as written. It stays text until its type is known, so that no digit is lost.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Number {
     /// In decimal, or `inf` or `nan`.
