@@ -8,7 +8,7 @@ use std::fmt;
 use pretty::RcDoc;
 
 use crate::syntax::Number;
-use crate::{Nat, Node, Op, Prim, Program, Scalar, ScalarType, Table, Term, Type};
+use crate::{Nat, Node, Op, Prim, Program, Scalar, ScalarType, Symbol, Table, Term, Type};
 use names::Names;
 pub use names::identifier;
 
@@ -52,14 +52,8 @@ impl fmt::Display for Program {
             .append(params)
             .append(format!(": {}", printer.ty(self.body.ty())));
         if !self.conditions.is_empty() {
-            let each = self.conditions.iter().map(|condition| {
-                let relation = if condition.relation == crate::Relation::Equal { "==" } else { "<=" };
-                text(format!(
-                    "{} {relation} {}",
-                    printer.size(&condition.left),
-                    printer.size(&condition.right)
-                ))
-            });
+            let name = |symbol: &Symbol| printer.names.of(symbol);
+            let each = self.conditions.iter().map(|condition| text(condition.to_source(&name)));
             let conditions = Doc::intersperse(each, text(",").append(Doc::softline()));
             signature =
                 signature.append(Doc::hardline().append("where ").append(conditions).nest(2 * INDENT));

@@ -95,9 +95,10 @@ impl Program {
             }
         }
         for ty in self.params.iter().map(|param| &param.ty).chain([self.body.ty()]) {
-            for bytes in ty.leaves().iter().map(|leaf| leaf.length() * leaf.element.bytes() as i64) {
-                if given(&bytes) && value(&bytes).is_none() {
-                    return Err(format!("{ty} has 2^63 bytes or more{}", values(bytes.vars())));
+            for (length, width) in ty.leaves().iter().map(|leaf| (leaf.length(), leaf.element.bytes() as i64))
+            {
+                if given(&length) && value(&length).and_then(|length| length.checked_mul(width)).is_none() {
+                    return Err(format!("{ty} has 2^63 bytes or more{}", values(length.vars())));
                 }
             }
         }
@@ -106,6 +107,12 @@ impl Program {
 }
 
 impl Condition {
+    /// Source text, with each variable spelt by `name`.
+    pub fn to_source(&self, name: &impl Fn(&Symbol) -> String) -> String {
+        let relation = if self.relation == Relation::Equal { "==" } else { "<=" };
+        format!("{} {relation} {}", self.left.to_source(name), self.right.to_source(name))
+    }
+
     /// Expressions that are all at least zero exactly when the condition holds.
     pub fn nonnegatives(&self) -> Vec<Nat> {
         let gap = &self.right - &self.left;
@@ -118,7 +125,6 @@ impl Condition {
 
 impl fmt::Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let relation = if self.relation == Relation::Equal { "==" } else { "<=" };
-        write!(f, "{} {relation} {}", self.left, self.right)
+        f.write_str(&self.to_source(&Symbol::to_string))
     }
 }

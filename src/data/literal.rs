@@ -131,7 +131,8 @@ fn scalar(word: &str, ty: ScalarType) -> Option<Scalar> {
         return (ty == ScalarType::Bool).then(|| truth.into());
     }
     if ty.is_float() {
-        let number = if ty == ScalarType::F64 { word.parse().ok()? } else { word.parse::<f32>().ok()?.into() };
+        let number =
+            if ty == ScalarType::F64 { word.parse().ok()? } else { word.parse::<f32>().ok()?.into() };
         let value = Scalar::from_float(ty, number);
         let has_digits = word.contains(|c: char| c.is_ascii_digit());
         return (value.to_float().is_finite() || !has_digits).then_some(value);
@@ -246,7 +247,8 @@ mod tests {
             reprinted("[1.5e18, 9007199254740993.0, -0.0, +1200E-2, -.5e1]", I64).as_deref(),
             Ok("[1500000000000000000, 9007199254740993, 0, 12, -5]")
         );
-        for text in ["4503599627370497.5", "0.99999999999999999999", "1e-400", "1e400", "1e19", "inf", "nan"] {
+        for text in ["4503599627370497.5", "0.99999999999999999999", "1e-400", "1e400", "1e19", "inf", "nan"]
+        {
             assert!(reprinted(text, I64).unwrap_err().contains("does not fit"), "{text}");
         }
     }

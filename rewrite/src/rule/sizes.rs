@@ -67,13 +67,20 @@ pub(super) fn require(condition: &Condition, solution: &Solution, context: &Cont
     if holds {
         return Ok(());
     }
-    let is_decided = context.known(&(&right - &left)).is_some();
-    let needed = Condition { left, right, ..condition.clone() };
-    match is_decided {
-        true => refuse!("{}, but `{needed}` does not hold", needed.reason),
-        false => refuse!(
-            "{}, but `{needed}` is not known to hold: add it with `where`, or fix the sizes with `--size`",
-            needed.reason
+    let (gap, reason) = (&right - &left, &condition.reason);
+    let needed = match gap.as_constant() {
+        // With its arithmetic done, `6 % 4 == 0` would read `2 == 0`.
+        Some(_) => condition.to_source(&|symbol| match solution.get(symbol) {
+            Some(value) if value.as_constant().is_some() || value.as_var().is_some() => value.to_string(),
+            Some(value) => format!("({value})"),
+            None => symbol.to_string(),
+        }),
+        None => Condition { left, right, ..condition.clone() }.to_string(),
+    };
+    match context.known(&gap) {
+        Some(_) => refuse!("{reason}, but `{needed}` does not hold"),
+        None => refuse!(
+            "{reason}, but `{needed}` is not known to hold: add it with `where`, or fix the sizes with `--size`"
         ),
     }
 }

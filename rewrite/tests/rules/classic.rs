@@ -127,7 +127,8 @@ fn side_conditions_refuse() {
     let six = "def f(xs: Array[6, f32]) =";
     let cases: &[(&str, &[i64], &str, &str, &str)] = &[
         ("splitJoin", &[4], xs, "map(abs, xs)", "`n % 4 == 0` is not known to hold"),
-        ("splitJoin", &[4], six, "map(abs, xs)", "must fit exactly"),
+        ("splitJoin", &[4], six, "map(abs, xs)", "must fit exactly, but `6 % 4 == 0` does not hold"),
+        ("splitJoin", &[1 << 40], six, "map(abs, xs)", "`6 % 1099511627776 == 0` does not hold"),
         ("splitJoin", &[0], six, "map(abs, xs)", "at least 1"),
         ("splitJoin", &[-2], six, "map(abs, xs)", "cannot be negative"),
         ("splitReduce", &[2], six, "reduce(sub, 0.0, xs)", "not known to be associative"),

@@ -125,6 +125,15 @@ fn bad_sizes_and_inputs_are_errors() {
 }
 
 #[test]
+fn only_the_bytes_that_an_array_has_are_counted() {
+    let (symbol, n) = size("n");
+    let xs = Var::fresh("xs", Type::array(&n * (1i64 << 62), I64));
+    let check = |n| program(&[&symbol], &[&xs], xs.term()).check_sizes(&Sizes::from([(symbol.clone(), n)]));
+    assert_eq!(check(0), Ok(()));
+    assert!(check(1).unwrap_err().contains("2^63 bytes or more for n = 1"));
+}
+
+#[test]
 fn arrays_too_big_for_memory_are_errors() {
     let million = 1_000_000;
     let square = Term::prim(Generate(million.into()), [fun(idx(million), |_| iota(million))]);
