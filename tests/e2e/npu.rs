@@ -100,6 +100,12 @@ fn an_oversized_tile_is_refused() {
 }
 
 #[test]
+fn tiles_in_a_fold_are_sized_by_its_step_and_not_by_its_start() {
+    let power = "def f{n}(a: Array[n, n, f32]) = iterate(20, fun(x => a |> map(dot(x))), replicate(n, 1.0))";
+    Sandbox::with(power).risec("build p.rise --target npu --emit mlir --size n=32768").succeeds();
+}
+
+#[test]
 fn the_simulator_finds_overflows_missing_barriers_and_races() {
     let case = Case::new(SOFTMAX, None, &[("m", 27), ("n", 531)]).compile("fast", true).unwrap();
     let fault = |edited: String| case.simulate(&edited).unwrap_err();

@@ -29,8 +29,6 @@ const ROW_STEP: i64 = 8;
 struct Planner<'a, 's> {
     script: &'s mut Script<'a>,
     npu: Npu,
-    /// The elements of a tile in the nest at hand.
-    room: i64,
     axes: Vec<Axis>,
     /// The other loops around a product.
     excluded: Vec<String>,
@@ -58,13 +56,14 @@ struct Around {
     over: Loop,
     is_map: bool,
     can_be_axis: bool,
+    /// The elements that a tile may have, which the outermost loop settles for all inside it.
+    room: i64,
 }
 
 impl Scheduler<'_, '_> {
     pub(super) fn map_to_npu(&mut self, npu: Npu) {
         let term = self.script.term().clone();
-        let mut planner =
-            Planner { script: self.script, npu, room: 0, axes: Vec::new(), excluded: Vec::new() };
+        let mut planner = Planner { script: self.script, npu, axes: Vec::new(), excluded: Vec::new() };
         planner.find_products(&term, &[]);
         planner.choose_axes(&term, &[]);
         for axis in std::mem::take(&mut planner.axes) {
@@ -103,7 +102,7 @@ impl Planner<'_, '_> {
         let others =
             around.iter().map(|it| it.over.name()).filter(|name| maps.iter().all(|map| map.name() != *name));
         let others: Vec<String> = others.map(str::to_owned).collect();
-        let side = PRODUCT_SIDES.into_iter().find(|side| side * side <= self.room)?;
+        let side = PRODUCT_SIDES.into_iter().find(|side| side * side <= around[0].room)?;
         let indices = maps.each_ref().map(|map| map.var.symbol.clone());
         let is_regular = can_be_axis(&fold.step, &fold.over.var.symbol, &indices)
             && can_be_axis(&fold.step, &indices[0], &indices[1..])
@@ -157,14 +156,14 @@ impl Planner<'_, '_> {
 
     /// The length of the tile along the last of `loops`, if that should be an axis.
     fn length(&mut self, body: &Term, loops: &[Around], inside: &Inside) -> Option<i64> {
-        let (Around { over, is_map, can_be_axis }, outer) = loops.split_last()?;
+        let (Around { over, is_map, can_be_axis, room }, outer) = loops.split_last()?;
         let given: Vec<(&Symbol, i64)> = outer
             .iter()
             .filter_map(|it| Some((&it.over.var.symbol, self.axis(it.over.name())?.length)))
             .collect();
         let others: Vec<Symbol> =
             given.iter().map(|axis| axis.0.clone()).chain(inside.indices.iter().cloned()).collect();
-        let room = given.iter().fold(self.room / inside.elements, |room, axis| room / axis.1);
+        let room = given.iter().fold(room / inside.elements, |room, axis| room / axis.1);
         let is_open = *can_be_axis
             && given.len() + inside.depth < VECTOR_AXES
             && !self.excluded.iter().any(|it| it == over.name());
@@ -188,17 +187,21 @@ impl Planner<'_, '_> {
     }
 
     /// The loops around the term's body, and its parts with whether each is inside its own loops.
-    fn enter(&mut self, term: &Term, around: &[Around]) -> (Vec<Around>, Vec<(Term, bool)>) {
+    fn enter(&self, term: &Term, around: &[Around]) -> (Vec<Around>, Vec<(Term, bool)>) {
         let (own, parts) = children(term);
-        if around.is_empty() && !own.is_empty() {
-            self.room = self.npu.buffer_bytes as i64 / 2 / live_bytes(term, self.script.context());
+        if own.is_empty() {
+            return (around.to_vec(), parts);
         }
+        let room = match around.first() {
+            Some(outermost) => outermost.room,
+            None => self.npu.buffer_bytes as i64 / 2 / live_bytes(term, self.script.context()),
+        };
         let nest = Nest::open(term);
         let each = own.into_iter().map(|over| {
             let is_regular = parts.iter().all(|(part, _)| can_be_axis(part, &over.var.symbol, &[]));
             let can_be_axis =
                 is_regular && nest.as_ref().is_none_or(|nest| is_written_evenly(nest, over.name()));
-            Around { over, is_map: nest.is_some(), can_be_axis }
+            Around { over, is_map: nest.is_some(), can_be_axis, room }
         });
         (around.iter().cloned().chain(each).collect(), parts)
     }
