@@ -111,7 +111,7 @@ impl Case {
             let step = self.steps.last_mut().expect("a step was just added");
             let strategy = Strategy::resolve(&step.text, &MODULE)?;
             match runner.run(&strategy.plan(&self.program, &self.settings)?, &term, &context) {
-                Ok(new) => term = new,
+                Ok(new) => term = runner.lower(&new, &context),
                 Err(Stop::Fail(refusal)) => step.refusal = Some(refusal),
                 Err(Stop::Error(error)) => return Err(error),
             }

@@ -4,15 +4,17 @@
 //! two innermost loops that can be axes are. The tiles that are live together fill half of the unified buffer,
 //! since stages may take the rest.
 
-mod analysis;
+mod axes;
+mod buffer;
 
 use rewrite::outline::{Item, Kind};
 use rewrite::schedule::Product;
-use rise::{Fold, Loop, Mode, Nest, Symbol, Term};
+use rise::{Fold, Loop, Mode, Nest, Prim, Symbol, Term};
 
 use super::{Scheduler, Script};
 use crate::machine::Npu;
-use analysis::{can_be_axis, children, live_bytes, moves_along_rows};
+use axes::{can_be_axis, is_written_evenly, moves_along_rows};
+use buffer::live_bytes;
 
 const VECTOR_AXES: usize = 2;
 /// A fold of at most this many steps is not worth a reduction, if a map around it can be an axis.
@@ -27,8 +29,6 @@ const ROW_STEP: i64 = 8;
 struct Planner<'a, 's> {
     script: &'s mut Script<'a>,
     npu: Npu,
-    /// The elements of a tile in the nest at hand.
-    room: i64,
     axes: Vec<Axis>,
     /// The other loops around a product.
     excluded: Vec<String>,
@@ -56,13 +56,14 @@ struct Around {
     over: Loop,
     is_map: bool,
     can_be_axis: bool,
+    /// The elements that a tile may have, which the outermost loop settles for all inside it.
+    room: i64,
 }
 
 impl Scheduler<'_, '_> {
     pub(super) fn map_to_npu(&mut self, npu: Npu) {
         let term = self.script.term().clone();
-        let mut planner =
-            Planner { script: self.script, npu, room: 0, axes: Vec::new(), excluded: Vec::new() };
+        let mut planner = Planner { script: self.script, npu, axes: Vec::new(), excluded: Vec::new() };
         planner.find_products(&term, &[]);
         planner.choose_axes(&term, &[]);
         for axis in std::mem::take(&mut planner.axes) {
@@ -101,11 +102,11 @@ impl Planner<'_, '_> {
         let others =
             around.iter().map(|it| it.over.name()).filter(|name| maps.iter().all(|map| map.name() != *name));
         let others: Vec<String> = others.map(str::to_owned).collect();
-        let side = PRODUCT_SIDES.into_iter().find(|side| side * side <= self.room)?;
+        let side = PRODUCT_SIDES.into_iter().find(|side| side * side <= around[0].room)?;
         let indices = maps.each_ref().map(|map| map.var.symbol.clone());
         let is_regular = can_be_axis(&fold.step, &fold.over.var.symbol, &indices)
             && can_be_axis(&fold.step, &indices[0], &indices[1..])
-            && !analysis::has_data_condition(&fold.step);
+            && !fold.step.contains(&|prim| *prim == Prim::If);
         let is_free = others.iter().all(|name| self.axis(name).is_none());
         let is_long = maps.iter().chain([&fold.over]).all(|over| self.at_most(over, side) > 1);
         (is_regular && is_free && is_long && self.applies(&fold.over, side, true)).then_some(())?;
@@ -155,18 +156,18 @@ impl Planner<'_, '_> {
 
     /// The length of the tile along the last of `loops`, if that should be an axis.
     fn length(&mut self, body: &Term, loops: &[Around], inside: &Inside) -> Option<i64> {
-        let (Around { over, is_map, can_be_axis }, outer) = loops.split_last()?;
+        let (Around { over, is_map, can_be_axis, room }, outer) = loops.split_last()?;
         let given: Vec<(&Symbol, i64)> = outer
             .iter()
             .filter_map(|it| Some((&it.over.var.symbol, self.axis(it.over.name())?.length)))
             .collect();
         let others: Vec<Symbol> =
             given.iter().map(|axis| axis.0.clone()).chain(inside.indices.iter().cloned()).collect();
-        let room = given.iter().fold(self.room / inside.elements, |room, axis| room / axis.1);
+        let room = given.iter().fold(room / inside.elements, |room, axis| room / axis.1);
         let is_open = *can_be_axis
             && given.len() + inside.depth < VECTOR_AXES
             && !self.excluded.iter().any(|it| it == over.name());
-        (is_open && analysis::can_be_axis(body, &over.var.symbol, &others)).then_some(())?;
+        (is_open && axes::can_be_axis(body, &over.var.symbol, &others)).then_some(())?;
 
         let extent = self.script.estimate(over.extent());
         let has_map = outer.iter().any(|it| it.is_map && it.can_be_axis);
@@ -186,17 +187,21 @@ impl Planner<'_, '_> {
     }
 
     /// The loops around the term's body, and its parts with whether each is inside its own loops.
-    fn enter(&mut self, term: &Term, around: &[Around]) -> (Vec<Around>, Vec<(Term, bool)>) {
+    fn enter(&self, term: &Term, around: &[Around]) -> (Vec<Around>, Vec<(Term, bool)>) {
         let (own, parts) = children(term);
-        if around.is_empty() && !own.is_empty() {
-            self.room = self.npu.buffer_bytes as i64 / 2 / live_bytes(term, self.script.context());
+        if own.is_empty() {
+            return (around.to_vec(), parts);
         }
+        let room = match around.first() {
+            Some(outermost) => outermost.room,
+            None => self.npu.buffer_bytes as i64 / 2 / live_bytes(term, self.script.context()),
+        };
         let nest = Nest::open(term);
         let each = own.into_iter().map(|over| {
             let is_regular = parts.iter().all(|(part, _)| can_be_axis(part, &over.var.symbol, &[]));
             let can_be_axis =
-                is_regular && nest.as_ref().is_none_or(|nest| analysis::is_written_evenly(nest, over.name()));
-            Around { over, is_map: nest.is_some(), can_be_axis }
+                is_regular && nest.as_ref().is_none_or(|nest| is_written_evenly(nest, over.name()));
+            Around { over, is_map: nest.is_some(), can_be_axis, room }
         });
         (around.iter().cloned().chain(each).collect(), parts)
     }
@@ -256,4 +261,18 @@ impl Inside {
         (self.depth, self.elements) = (self.depth.max(other.depth), self.elements.max(other.elements));
         self.reduces |= other.reduces;
     }
+}
+
+/// The term's own loops, and its parts with whether each is inside those. A loop's body comes last.
+fn children(term: &Term) -> (Vec<Loop>, Vec<(Term, bool)>) {
+    if let Some(nest) = Nest::open(term) {
+        return (nest.loops, vec![(nest.body, true)]);
+    }
+    if let Some(fold) = Fold::open(term) {
+        return (vec![fold.over], vec![(fold.init, false), (fold.step, true)]);
+    }
+    let parts = term
+        .open()
+        .map_or_else(|| term.as_prim().map_or(&[][..], |it| it.1).to_vec(), |(_, body)| vec![body]);
+    (Vec::new(), parts.into_iter().map(|part| (part, false)).collect())
 }
