@@ -50,6 +50,22 @@ def _as_numpy(value: Any) -> Any:
     return array
 
 
+def check_hashable(name: str, value: Any, role: str) -> None:
+    try:
+        hash(value)
+    except TypeError:
+        raise TypeError(f"argument `{name}`: {role} must be hashable, as a tuple is") from None
+
+
+def not_writable(name: str) -> ValueError:
+    return ValueError(f"argument `{name}` is written, so it must be a writable array")
+
+
+def tupled(results: Any) -> tuple[Any, ...]:
+    """Nothing, one result or several, as a tuple."""
+    return () if results is None else results if isinstance(results, tuple) else (results,)
+
+
 def dense(value: Any) -> Any:
     """The value itself if native code can take it, and else a copy."""
     if not isinstance(value, np.ndarray) or (
@@ -81,7 +97,7 @@ def separated(names: Sequence[str], values: Sequence[Any], written: Sequence[boo
 
 def outputs(out: Any, plan: Plan) -> list[NDArray]:
     """The arrays of `out=`, checked against the results."""
-    given, results = out if isinstance(out, tuple) else (out,), plan.results
+    given, results = tupled(out), plan.results
     if len(given) != len(results):
         raise TypeError(f"argument `out`: the kernel returns {len(results)} arrays, not {len(given)}")
     arrays: list[NDArray] = []
@@ -94,7 +110,7 @@ def outputs(out: Any, plan: Plan) -> list[NDArray]:
         if array.shape != shape:
             raise ValueError(f"argument `{name}`: expected shape {shape}, found {array.shape}")
         if not array.flags.writeable:
-            raise ValueError(f"argument `{name}` is written, so it must be a writable array")
+            raise not_writable(name)
         if any(overlap(array, earlier) for earlier in arrays):
             raise ValueError(f"argument `{name}` overlaps another output")
         arrays.append(array)

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from ._trace import calls, reductions, source
+from ._trace import reductions, source
 from ._trace.graph import TRACE
+from ._trace.interpreter import calls
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -15,15 +15,17 @@ import numpy as np
 
 from . import _overlap
 from ._annotations import understood
+from ._arguments import check_hashable
 from ._kernel import Kernel, Prepared
 from ._specialisation import Options, Specialisation, StrategyLike, one_file, read_strategy
-from ._trace import calls, source
+from ._trace import source
 from ._trace.array import as_array
 from ._trace.elementwise import astype
 from ._trace.entry import Parameter, Window, translate
+from ._trace.interpreter import calls
+from ._trace.values import F64, NUMBERS, adapts
 
 Function = Callable[..., Any]
-_NUMBERS = {bool: np.dtype(bool), int: np.dtype(np.int64), float: np.dtype(np.float64)}
 
 
 @overload
@@ -77,7 +79,7 @@ def template(
 class FunctionKernel(Kernel):
     """A Python function, which `__wrapped__` has as it was."""
 
-    __wrapped__: Function
+    __wrapped__: FunctionType
 
     def __init__(self, function: Function, options: Options, constants: dict[str, Any] | None = None) -> None:
         """`constants` are the template parameters that have been given, or `None` if it is no template."""
@@ -112,12 +114,7 @@ class FunctionKernel(Kernel):
         for name, value in constants.items():
             if name not in self._template:
                 raise TypeError(f"`{self.__name__}` has no template parameter `{name}`")
-            try:
-                hash(value)
-            except TypeError:
-                raise TypeError(
-                    f"argument `{name}`: a template parameter must be hashable, as a tuple is"
-                ) from None
+            check_hashable(name, value, "a template parameter")
         options = (
             self._options
             if strategy is None
@@ -204,13 +201,13 @@ class FunctionKernel(Kernel):
         for each in sorted(given, key=lambda each: each.is_weak):
             annotation = self._annotations.get(each.name)
             if annotation is float and each.is_weak:
-                resolved[each.name] = dataclasses.replace(each, dtype=_NUMBERS[float])
+                resolved[each.name] = dataclasses.replace(each, dtype=F64)
             if (wanted := understood(annotation)) is None:
                 continue
             if (
                 each.is_weak
                 and (dtype := wanted.number_type(known)) is not None
-                and np.result_type(each.dtype.type(0).item(), dtype) == dtype
+                and adapts(each.dtype, dtype)
             ):
                 each = resolved[each.name] = dataclasses.replace(each, dtype=dtype, is_weak=False)
             wanted.match(each.name, each.shape, each.dtype, known)
@@ -264,6 +261,6 @@ def _unpickle(pickled: bytes, texts: list[tuple[CodeType, str]]) -> FunctionKern
 
 
 def _parameter(name: str, value: Any) -> Parameter:
-    if type(value) in _NUMBERS:
-        return Parameter(name, (), _NUMBERS[type(value)], is_weak=True, is_array=False)
+    if type(value) in NUMBERS:
+        return Parameter(name, (), NUMBERS[type(value)], is_weak=True, is_array=False)
     return Parameter(name, value.shape, value.dtype.newbyteorder("="), is_array=isinstance(value, np.ndarray))

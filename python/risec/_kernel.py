@@ -148,13 +148,9 @@ class Kernel(_native.Dispatcher):
 def _deliver(result: Any, out: Any) -> Any:
     if out is None:
         return result
-    for place, value in zip(_tupled(out), _tupled(result), strict=True):
+    for place, value in zip(_arguments.tupled(out), _arguments.tupled(result), strict=True):
         place[...] = value
     return out
-
-
-def _tupled(value: Any) -> tuple[Any, ...]:
-    return value if isinstance(value, tuple) else (value,)
 
 
 def _restore(recipe: bytes, images: dict[str, bytes]) -> Kernel:

@@ -16,7 +16,7 @@ import numpy as np
 from . import _native
 from ._kernel import Kernel, Prepared
 from ._specialisation import Files, Options, Specialisation, StrategyLike, one_file, read_strategy
-from ._trace.entry import include
+from ._trace.inclusion import include
 
 _MLIR = re.compile(r'^\s*"?(func\.func|module|builtin\.module)\b', re.MULTILINE)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from ._arguments import NDArray, overlap
+from ._arguments import NDArray, not_writable, overlap
 from ._trace.entry import Window
 
 
@@ -23,7 +23,7 @@ def merge(
     groups: list[list[int]] = []
     for position, array in enumerate(arrays):
         if written[position] and not array.flags.writeable:
-            raise ValueError(f"argument `{names[position]}` is written, so it must be a writable array")
+            raise not_writable(names[position])
         joined = [group for group in groups if any(overlap(array, arrays[other]) for other in group)]
         groups = [group for group in groups if group not in joined]
         groups.append([*(other for group in joined for other in group), position])

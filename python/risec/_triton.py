@@ -148,7 +148,7 @@ class _Launch:
     def _check_written(self, name: str) -> None:
         array = self._arrays[name]
         if not isinstance(array, Array) and (self._is_traced or not array.flags.writeable):
-            raise ValueError(f"argument `{name}` is written, so it must be a writable array")
+            raise _arguments.not_writable(name)
         for other, each in self._arrays.items():
             if other != name and _overlap(array, each):
                 raise ValueError(f"argument `{name}` is written, and overlaps `{other}` in part")
@@ -168,10 +168,7 @@ def _constexpr(name: str, value: Any) -> Constexpr:
     if is_traced(value):
         raise TypeError(f"argument `{name}` is a `constexpr`, but is known only when the kernel runs")
     value = value.item() if isinstance(value, np.generic) else value
-    try:
-        hash(value)
-    except TypeError:
-        raise TypeError(f"argument `{name}`: a `constexpr` must be hashable") from None
+    _arguments.check_hashable(name, value, "a `constexpr`")
     return Constexpr(value, repr(value))
 
 

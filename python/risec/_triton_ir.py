@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import inspect
-import linecache
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ._errors import Place, compile_error
 from ._native import CompileError
 from ._trace.graph import DType
-from ._trace.source import Place
 from ._trace.values import type_name
 
 
@@ -127,11 +126,7 @@ def at_python_line(error: CompileError) -> CompileError:
 
 
 def _placed(message: str, filename: str, line: int) -> CompileError:
-    text = linecache.getline(filename, line).rstrip()
-    place = Place(filename, line, text, len(text) - len(text.lstrip()), len(text))
-    error = CompileError(f"{message}\n{place}")
-    error.filename, error.lineno = filename, line
-    return error
+    return compile_error(message, [Place.of_line(filename, line)])
 
 
 def _cause(error: BaseException) -> str:

@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _arguments, _cache, _native
+from . import _cache, _native
 from ._function import FunctionKernel, template
 from ._kernel import Kernel, Prepared
 from ._loaded import LoadedKernel
+from ._measuring import best_time, copied, judge, outputs
 from ._specialisation import StrategyLike
 
 if TYPE_CHECKING:
@@ -26,7 +27,6 @@ _BATCH = 8
 """How many schedules are tried between two looks at the clock, if there is an executor."""
 _FINALISTS = 3
 _FINAL_ROUNDS = 3
-_ROUND_SECONDS = 0.03
 
 
 @dataclass(frozen=True)
@@ -120,12 +120,9 @@ class TunedKernel(Kernel):
         )
         if key not in self._variants:
             kernel = self._kernel
-            kernel = (
-                kernel.replace(strategy=None, **kernel._sizes_of(values))
-                if isinstance(kernel, LoadedKernel)
-                else kernel
-            )
-            self.best = self._choose(kernel, {name: _copy(value) for name, value in values.items()})
+            if isinstance(kernel, LoadedKernel):
+                kernel = kernel.replace(strategy=None, **kernel._sizes_of(values))
+            self.best = self._choose(kernel, copied(values))
             self._variants[key] = self._variant(kernel, self.best)
         return self._variants[key]._prepare(values)
 
@@ -158,12 +155,9 @@ class TunedKernel(Kernel):
         return best
 
     def _search(self, kernel: Kernel, values: dict[str, Any]) -> Trial:
-        space, combinations, deadline = (
-            self._space,
-            self._combinations(),
-            time.monotonic() + self._space.budget,
-        )
-        expected = _outputs(self._variant(kernel, Trial(combinations[0], "naive")), values)
+        space, combinations = self._space, self._combinations()
+        deadline = time.monotonic() + space.budget
+        expected = outputs(self._variant(kernel, Trial(combinations[0], "naive")), values)
         self.trials = []
 
         def run(candidates: Sequence[Trial]) -> None:
@@ -171,7 +165,7 @@ class TunedKernel(Kernel):
                 (kernel, self._constants(each), each.strategy, values, expected, space.tolerance)
                 for each in candidates
             ]
-            outcomes = self._executor.map(_judge, jobs) if self._executor else map(_judge, jobs)
+            outcomes = self._executor.map(judge, jobs) if self._executor else map(judge, jobs)
             self.trials += [
                 Trial(each.values, each.strategy, *outcome)
                 for each, outcome in zip(candidates, outcomes, strict=True)
@@ -195,7 +189,7 @@ class TunedKernel(Kernel):
             raise _native.CompileError(f"no candidate worked; the first: {self.trials[0].failure}")
         # Times from different moments and machines only select. The finalists run here, in turns.
         finalists = [(trial, self._variant(kernel, trial)) for trial in working[:_FINALISTS]]
-        rounds = [[_time(variant, values) for _, variant in finalists] for _ in range(_FINAL_ROUNDS)]
+        rounds = [[best_time(variant, values) for _, variant in finalists] for _ in range(_FINAL_ROUNDS)]
         times = np.min(rounds, axis=0)
         winner = finalists[int(np.argmin(times))][0]
         return Trial(winner.values, winner.strategy, float(times.min()))
@@ -244,69 +238,3 @@ def _filled(strategy: str, values: dict[str, Any]) -> str:
     for name, value in values.items():
         strategy = strategy.replace(f"{{{name}}}", str(value))
     return strategy
-
-
-def _judge(
-    job: tuple[Kernel, dict[str, Any], str | None, dict[str, Any], list[Any], float],
-) -> tuple[float, str | None]:
-    """Compiles, checks and times one candidate, wherever the executor runs it."""
-    kernel, constants, strategy, values, expected, tolerance = job
-    try:
-        variant = kernel.replace(strategy=strategy, **constants)
-        found = _outputs(variant, values)
-    except (_native.CompileError, MemoryError, TypeError, ValueError) as error:
-        return math.inf, str(error)
-    if len(found) != len(expected) or not all(
-        _agree(a, b, tolerance) for a, b in zip(expected, found, strict=True)
-    ):
-        return math.inf, "its outputs differ from those of `naive`"
-    return _time(variant, values), None
-
-
-def _agree(expected: Any, found: Any, tolerance: float) -> bool:
-    expected, found = np.asarray(expected), np.asarray(found)
-    if (expected.shape, expected.dtype) != (found.shape, found.dtype):
-        return False
-    if expected.dtype.kind != "f":
-        return bool(np.array_equal(expected, found))
-    largest = float(np.abs(expected[np.isfinite(expected)]).max(initial=0))
-    share = max(tolerance, 4 * float(np.finfo(expected.dtype).eps))
-    return bool(np.allclose(found, expected, rtol=0, atol=share * largest, equal_nan=True))
-
-
-def _copy(value: Any) -> Any:
-    return _arguments.dense(value).copy() if isinstance(value, np.ndarray) else value
-
-
-def _outputs(kernel: Kernel, values: dict[str, Any]) -> list[Any]:
-    """What a call on copies returns, and the copies after it."""
-    copies = {name: _copy(value) for name, value in values.items()}
-    result = _planned(kernel, copies)()
-    return [*(() if result is None else result if isinstance(result, tuple) else [result]), *copies.values()]
-
-
-def _planned(kernel: Kernel, values: dict[str, Any]) -> Callable[..., Any]:
-    arguments = tuple(values.values())
-    plan = kernel._prepare(values).specialisation._code.plan(arguments)
-    return lambda out=None: plan(arguments, out)
-
-
-def _time(kernel: Kernel, values: dict[str, Any]) -> float:
-    """The best time of one call in a round. Each starts from the given values."""
-    copies = {name: _copy(value) for name, value in values.items()}
-    written = list(itertools.compress(values, kernel._prepare(copies).specialisation._written))
-    call = _planned(kernel, copies)
-    first = call()
-    out = (
-        first
-        if all(isinstance(each, np.ndarray) for each in (first if isinstance(first, tuple) else [first]))
-        else None
-    )
-    best, end = math.inf, time.perf_counter() + _ROUND_SECONDS
-    while best == math.inf or time.perf_counter() < end:
-        for name in written:
-            copies[name][...] = values[name]
-        start = time.perf_counter()
-        call(out)
-        best = min(best, time.perf_counter() - start)
-    return best

@@ -1,6 +1,14 @@
 """From a Python function to RISE source, for arguments of known types and shapes.
 
-`interpreter` runs the function's syntax tree. What is known at compile time is an ordinary Python value, and
-the rest is an `array.Array`, whose operations add to a `graph`. `control` turns branches and loops on such
-values into `if`, folds and `while`, and `printer` writes the graph out.
+What is known at compile time is an ordinary Python value, and the rest is an `array.Array`. From the top down:
+
+- `entry` traces a whole function, and `inclusion` calls a RISE program from one.
+- `interpreter` runs the syntax tree. `control` turns its branches and loops into `if`, folds and `while`.
+- `library` lists the functions that take an `Array`, and `members` gives it NumPy's operators and methods.
+- `elementwise`, `indexing`, `shapes`, `reductions`, `creation` and `scalars` have those functions.
+- They add to a `graph`, which `printer` writes out.
 """
+
+from . import members
+
+members.install()

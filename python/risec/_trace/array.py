@@ -19,7 +19,7 @@ Locate = Callable[[Indices], Indices]
 
 @dataclass(eq=False, repr=False)
 class Array:
-    """A view of a buffer. `library` gives it NumPy's operators and methods."""
+    """A view of a buffer. `members` gives it NumPy's operators and methods."""
 
     buffer: Buffer
     shape: Shape

@@ -12,7 +12,7 @@ from .array import Array, as_array, as_index, broadcast_indices, from_index
 from .graph import Cost, DType, NeedsConstant, Node, Refusal, current
 from .index import Index, Indices
 from .printer import Site, Text, call
-from .values import BOOL, F64, I64, literal, type_name
+from .values import BOOL, F64, I64, literal, promoted, type_name
 
 _COMPARISONS = {
     "less": "<",
@@ -191,7 +191,13 @@ def astype(value: Any, dtype: Any, copy: bool = True) -> Array:
 
 
 def common_type(*arrays: Array) -> DType:
-    return np.result_type(*(array.dtype.type(0).item() if array.is_weak else array.dtype for array in arrays))
+    return np.result_type(*(promoted(array.dtype, array.is_weak) for array in arrays))
+
+
+def check_storable(result: Array, out: Array) -> None:
+    """As for `out=` and for `+=`, which do not narrow a kind as an assignment does."""
+    if not np.can_cast(result.dtype, out.dtype, "same_kind"):
+        raise TypeError(f"cannot store a result of type {result.dtype} in an array of {out.dtype}")
 
 
 def where(condition: Any, x: Any, y: Any) -> Array:
@@ -209,6 +215,16 @@ def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: 
             bound = apply(inward, [bound, limit], is_operator=True) if limit < _MAX_INDEX else bound
         a = a if bound is None else apply(function, [a, bound])
     return a
+
+
+def round_(a: Any, decimals: int = 0) -> Any:
+    array: Any = as_array(a)
+    if array.dtype.kind != "f":
+        if decimals < 0:
+            raise Refusal("integers cannot be rounded to tens")
+        return astype(a, array.dtype)
+    scale = 10.0 ** operator.index(decimals)
+    return apply(np.rint, [array * scale]) / scale if decimals else apply(np.rint, [array])
 
 
 def truth(value: Any) -> Array | bool:
@@ -301,30 +317,3 @@ def _facts(comparison: str, gap: Index) -> tuple[tuple[Index, ...], tuple[Index,
         return (apart, (gap, -gap)) if comparison == "equal" else ((gap, -gap), apart)
     margin = (gap if comparison.startswith("less") else -gap) - (not comparison.endswith("equal"))
     return (-margin - 1,), (margin,)
-
-
-OPERATORS: dict[Any, np.ufunc] = {
-    operator.add: np.add,
-    operator.sub: np.subtract,
-    operator.mul: np.multiply,
-    operator.truediv: np.divide,
-    operator.floordiv: np.floor_divide,
-    operator.mod: np.remainder,
-    operator.pow: np.power,
-    operator.and_: np.bitwise_and,
-    operator.or_: np.bitwise_or,
-    operator.xor: np.bitwise_xor,
-    operator.lshift: np.left_shift,
-    operator.rshift: np.right_shift,
-    operator.matmul: np.matmul,
-    operator.lt: np.less,
-    operator.le: np.less_equal,
-    operator.gt: np.greater,
-    operator.ge: np.greater_equal,
-    operator.eq: np.equal,
-    operator.ne: np.not_equal,
-    operator.neg: np.negative,
-    operator.pos: np.positive,
-    operator.abs: np.absolute,
-    operator.invert: np.invert,
-}

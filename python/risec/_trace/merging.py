@@ -11,7 +11,7 @@ from .array import Array, as_array
 from .elementwise import converted
 from .graph import Buffer, DType, Node, Poison
 from .index import Shape
-from .values import BOOL, F64, I64, Bounds, filled, fits
+from .values import I64, NUMBERS, Bounds, filled, fits, promoted
 
 UNSET = Poison("it has no value yet")
 
@@ -35,9 +35,9 @@ def form_of(name: str, value: Any) -> Form:
         return Leaf(value.shape, value.dtype, value.is_weak, value.bounds)
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
         return Leaf(value.shape, value.dtype, False)
-    if type(value) in (bool, int, float):
+    if type(value) in NUMBERS:
         bounds = (value, value) if type(value) is int else None
-        return Leaf((), {bool: BOOL, int: I64, float: F64}[type(value)], True, bounds)
+        return Leaf((), NUMBERS[type(value)], True, bounds)
     if type(value) is tuple and value:
         parts = tuple(form_of(name, part) for part in value)
         return next((part for part in parts if isinstance(part, Poison)), parts)
@@ -62,7 +62,7 @@ def join(name: str, a: Form, b: Form) -> Form:
 
 
 def _common(a: Leaf, b: Leaf) -> Leaf:
-    dtype = np.result_type(*(leaf.dtype.type(0).item() if leaf.is_weak else leaf.dtype for leaf in (a, b)))
+    dtype = np.result_type(*(promoted(leaf.dtype, leaf.is_weak) for leaf in (a, b)))
     if a.is_weak and b.is_weak:
         bounds = a.bounds and b.bounds and (min(a.bounds[0], b.bounds[0]), max(a.bounds[1], b.bounds[1]))
         return Leaf(a.shape, dtype, True, bounds)

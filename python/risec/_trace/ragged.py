@@ -6,19 +6,21 @@ unspecified, and a sum or an assignment masks those. RISE turns the mask into th
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from . import indexing, reductions
+from . import indexing, operators, reductions
 from .array import Array, as_array, as_index
-from .elementwise import OPERATORS, apply, astype, where
+from .elementwise import apply, astype, check_storable, where
 from .graph import Cost, NeedsConstant, Node, current
 from .index import Index
 from .values import BOOL
+
+
+def _refuse(*_: Any, **__: Any) -> Any:
+    raise NeedsConstant("a slice whose length varies takes only arithmetic, `@`, `dot`, `sum` and assignment")
 
 
 @dataclass(eq=False)
@@ -68,8 +70,7 @@ class Ragged:
         )
         return getattr(self, function.__name__)(*arguments[1:]) if is_known else _refuse()
 
-    def __getattr__(self, name: str) -> Any:
-        return _refuse()
+    __array__ = __bool__ = __getattr__ = __getitem__ = __iter__ = __len__ = __setitem__ = _refuse
 
 
 def get(array: Array, key: Any) -> Any:
@@ -138,30 +139,9 @@ def elementwise(function: np.ufunc, *operands: Any) -> Any:
 
 def _in_place(function: np.ufunc, target: Ragged, value: Any) -> Ragged:
     result = elementwise(function, target, value)
-    if not np.can_cast(result.padded.dtype, target.padded.dtype, "same_kind"):
-        raise TypeError(
-            f"cannot store a result of type {result.padded.dtype} in an array of {target.padded.dtype}"
-        )
+    check_storable(result.padded, target.padded)
     target.assign(result)
     return target
 
 
-def _refuse(*_: Any, **__: Any) -> Any:
-    raise NeedsConstant("a slice whose length varies takes only arithmetic, `@`, `dot`, `sum` and assignment")
-
-
-def _equip() -> None:
-    def method(action: Callable[..., Any], function: np.ufunc, order: int = 1) -> Callable[..., Any]:
-        return lambda *operands: action(function, *operands[::order])
-
-    for spelling, function in OPERATORS.items():
-        name = spelling.__name__.strip("_")
-        setattr(Ragged, f"__{name}__", method(elementwise, function))
-        if hasattr(operator, f"i{name}"):
-            setattr(Ragged, f"__r{name}__", method(elementwise, function, -1))
-            setattr(Ragged, f"__i{name}__", method(_in_place, function))
-    for name in ["array", "bool", "getitem", "iter", "len", "setitem"]:
-        setattr(Ragged, f"__{name}__", _refuse)
-
-
-_equip()
+operators.install(Ragged, elementwise, _in_place)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .array import Array, Locate, as_array, broadcast_indices
-from .elementwise import astype, common_type, converted
+from .elementwise import apply, astype, common_type, converted
 from .graph import Cost, Node, Refusal
 from .index import Index, Indices, Shape, linear, unravel
 from .indexing import get
@@ -111,6 +111,12 @@ def diagonal(a: Any) -> Array:
     array = as_array(a)
     shape = (*array.shape[2:], min(array.shape[0], array.shape[1]))
     return array.view(shape, lambda indices: (indices[-1], indices[-1], *indices[:-1]), is_writable=False)
+
+
+def diff(a: Any, *, axis: int = -1) -> Any:
+    moved = moveaxis(a, axis, 0)
+    later, earlier = get(moved, slice(1, None)), get(moved, slice(-1))
+    return moveaxis(apply(np.subtract, [later, earlier]), 0, axis)
 
 
 def sliding_window_view(x: Any, window_shape: Any, axis: Any = None) -> Array:

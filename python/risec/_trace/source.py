@@ -5,8 +5,10 @@ import linecache
 import sys
 from dataclasses import dataclass
 from functools import lru_cache
-from types import CodeType, FunctionType
+from types import CellType, CodeType, FunctionType
 from typing import Any
+
+from .._errors import Place
 
 Definition = ast.FunctionDef | ast.Lambda
 MACRO_MARK = "__risec_macro__"
@@ -21,26 +23,12 @@ class Source:
     filename: str
     text: str
 
-    def point_at(self, node: ast.AST) -> "Place":
+    def point_at(self, node: ast.AST) -> Place:
         line: int = getattr(node, "lineno", 1)
         whole = self.text.split("\n")[line - 1].encode()
         end = getattr(node, "end_col_offset", None) if getattr(node, "end_lineno", line) == line else None
         before, span = (part.decode() for part in (whole[: getattr(node, "col_offset", 0)], whole[:end]))
         return Place(self.filename, line, whole.decode(), len(before), len(span))
-
-
-@dataclass(frozen=True)
-class Place:
-    filename: str
-    line: int
-    text: str
-    start: int
-    end: int
-
-    def __str__(self) -> str:
-        indent = len(self.text) - len(self.text.lstrip())
-        carets = " " * (self.start - indent) + "^" * max(self.end - self.start, 1)
-        return f'  File "{self.filename}", line {self.line}\n    {self.text.strip()}\n    {carets}'
 
 
 def is_interpreted(function: Any) -> bool:
@@ -50,6 +38,12 @@ def is_interpreted(function: Any) -> bool:
         and function.__globals__.get("__name__", "").partition(".")[0] not in _LIBRARIES
         and not hasattr(function, MACRO_MARK)
     )
+
+
+def captured(function: FunctionType) -> dict[str, Any]:
+    """The variables of enclosing functions that it uses, and that have a value yet."""
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    return {name: cell.cell_contents for name, cell in cells if cell != CellType()}
 
 
 def text_of(function: FunctionType) -> str:

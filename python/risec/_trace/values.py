@@ -13,6 +13,8 @@ DTYPES: dict[str, DType] = {
     name: np.dtype("?" if name == "bool" else f"{name[0]}{int(name[1:]) // 8}") for name in _NAMES
 }
 BOOL, I64, F64 = DTYPES["bool"], DTYPES["i64"], DTYPES["f64"]
+NUMBERS: dict[type, DType] = {bool: BOOL, int: I64, float: F64}
+"""The type in which each of Python's numbers is held."""
 _MAX_WRITTEN_OUT = 128
 
 Bounds = tuple[int, int] | None
@@ -24,6 +26,16 @@ def fits(bounds: Bounds, dtype: DType) -> bool:
     if dtype.kind not in "iu" or dtype == I64:
         return True
     return bounds is not None and np.iinfo(dtype).min <= bounds[0] and bounds[1] <= np.iinfo(dtype).max
+
+
+def promoted(dtype: DType, is_weak: bool) -> Any:
+    """What stands for such a value in `np.result_type`: a Python number adapts to the others."""
+    return dtype.type(0).item() if is_weak else dtype
+
+
+def adapts(number: DType, dtype: DType) -> bool:
+    """Whether a Python number of the first type takes the second when they meet."""
+    return bool(np.result_type(promoted(number, True), dtype) == dtype)
 
 
 def type_name(dtype: DType, shape: Shape = ()) -> str:

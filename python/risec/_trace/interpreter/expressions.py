@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from . import calls, control, statements
-from .array import Array, as_array, is_traced
-from .elementwise import apply, truth
+from .. import control
+from ..array import Array, as_array, is_traced
+from ..elementwise import apply, truth
+from ..graph import NeedsConstant, Refusal
+from ..iteration import MAX_UNROLLED, Counted, counted, mapped, unrolled
+from ..reductions import any_
+from . import calls, statements
 from .frame import Frame, made_here
-from .graph import NeedsConstant, Refusal
-from .iteration import MAX_UNROLLED, Counted, counted, mapped, unrolled
-from .reductions import any_
 
 BINARY: dict[type[ast.AST], str] = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod",

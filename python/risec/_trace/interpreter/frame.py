@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from .array import Array
-from .graph import Block, NeedsConstant, Node, Poison, Refusal, current
-from .source import Source
+from ..array import Array
+from ..graph import Block, NeedsConstant, Node, Poison, Refusal, current
+from ..source import Source
 
 
 @dataclass

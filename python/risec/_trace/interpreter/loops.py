@@ -6,13 +6,14 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from . import calls, control, expressions, statements
-from .array import Array
-from .elementwise import truth
+from .. import control
+from ..array import Array
+from ..elementwise import truth
+from ..graph import NeedsConstant, Refusal, current
+from ..index import Index
+from ..iteration import MAX_CONSTANT_STEPS, MAX_UNROLLED, Counted, OpenRange, clamped, counted, unrolled
+from . import calls, expressions, statements
 from .frame import Frame
-from .graph import NeedsConstant, Refusal, current
-from .index import Index
-from .iteration import MAX_CONSTANT_STEPS, MAX_UNROLLED, Counted, OpenRange, clamped, counted, unrolled
 
 
 def execute(frame: Frame, node: ast.For | ast.While) -> None:

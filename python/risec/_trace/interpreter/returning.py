@@ -6,9 +6,9 @@ the arrays themselves only when the function is left.
 
 from typing import Any
 
-from .array import Array
+from ..array import Array
+from ..graph import NeedsConstant, Poison, current
 from .frame import Frame
-from .graph import NeedsConstant, Poison, current
 
 
 def record(frame: Frame, value: Any) -> Any:

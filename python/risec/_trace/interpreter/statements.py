@@ -15,12 +15,13 @@ from typing import Any
 
 import numpy as np
 
-from . import calls, control, expressions, loops, returning
-from .array import Array
-from .elementwise import truth
+from .. import control
+from ..array import Array
+from ..elementwise import truth
+from ..graph import Refusal, current
+from ..ragged import Ragged
+from . import calls, expressions, loops, returning
 from .frame import Frame, check_writable
-from .graph import Refusal, current
-from .ragged import Ragged
 
 FLAGS = ("$skip", "$break", "$return")
 _JUMPS = (ast.Return, ast.Break, ast.Continue)

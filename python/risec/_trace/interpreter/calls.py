@@ -14,13 +14,13 @@ from typing import Any
 
 import numpy as np
 
+from ..array import is_traced
+from ..graph import NeedsConstant, Refusal, current
+from ..iteration import ITERATORS
+from ..library import CREATORS, FUNCTIONS
+from ..source import Definition, Source, captured, find, is_interpreted
 from . import effects, expressions, returning, statements
-from .array import is_traced
 from .frame import Frame
-from .graph import NeedsConstant, Refusal, current
-from .iteration import ITERATORS
-from .library import CREATORS, FUNCTIONS
-from .source import Definition, Source, find, is_interpreted
 
 
 @dataclass
@@ -38,9 +38,7 @@ class Closure:
         is_plain = not function.__code__.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE)
         if not (is_plain and (found := find(function))):
             return None
-        cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-        captured = {name: cell.cell_contents for name, cell in cells if cell != type(cell)()}
-        outer = ChainMap(dict(constants or {}), captured, function.__globals__)
+        outer = ChainMap(dict(constants or {}), captured(function), function.__globals__)
         return Closure(found[1], inspect.signature(function, follow_wrapped=False), found[0], outer)
 
     @staticmethod

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..graph import Refusal
+from ..source import captured, is_interpreted
 from .frame import check_may_change, check_writable
-from .graph import Refusal
-from .source import is_interpreted
 
 CONTAINERS = (MutableSequence, MutableMapping, MutableSet)
 _UNREPEATABLE = ("_random.", "numpy.random.", "random.", "secrets.", "time.")
@@ -52,8 +52,7 @@ def _module_of(value: Any) -> str:
 def _mentioned(function: FunctionType) -> Iterator[Any]:
     """The globals and captured values that it names, and what it may name in those that are modules."""
     names = _names(function.__code__)
-    cells = [cell.cell_contents for cell in function.__closure__ or () if cell != type(cell)()]
-    for value in [*cells, *(function.__globals__.get(name) for name in names)]:
+    for value in [*captured(function).values(), *(function.__globals__.get(name) for name in names)]:
         yield value
         if isinstance(value, ModuleType):
             yield from (vars(value).get(name) for name in names)
