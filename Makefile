@@ -6,6 +6,7 @@ LINT_VENV := $(TARGET)/venv/lint
 XDSL_VENV := $(TARGET)/venv/xdsl
 RACE_VENV := $(TARGET)/venv/race
 WHEEL_VENV := $(TARGET)/venv/wheel
+BARE_WHEELS := $(TARGET)/wheels/without-notices
 # One selection for every step of the tests, so that nothing is compiled twice.
 EVERYTHING := --release --locked --workspace --features risec-python/extension
 EXTENSION := python/risec/_native.abi3.so
@@ -29,8 +30,9 @@ demo: build
 
 wheel: setup
 	@scripts/setup.sh venv $(WHEEL_VENV) scripts/wheel-requirements.txt
-	rm -f $(TARGET)/wheels/risec-*.whl
-	. $(WHEEL_VENV)/bin/activate && maturin build --release --auditwheel repair --out $(TARGET)/wheels
+	rm -f $(TARGET)/wheels/risec-*.whl $(BARE_WHEELS)/risec-*.whl
+	. $(WHEEL_VENV)/bin/activate && maturin build --release --auditwheel repair --out $(BARE_WHEELS)
+	$(WHEEL_VENV)/bin/python scripts/add_notices.py $(BARE_WHEELS)/risec-*.whl $(TARGET)/wheels
 
 test: setup tools check-python test-python check-polybench
 	@scripts/setup.sh venv $(XDSL_VENV) scripts/xdsl-requirements.txt

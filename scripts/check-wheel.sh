@@ -1,6 +1,7 @@
 #!/bin/sh
-# Installs a wheel in a fresh environment outside the checkout, and runs the README's Python example and the
-# command there. LLVM, its OpenMP runtime and the C compiler are hidden from them, in a mount namespace of their own.
+# Installs a wheel in a fresh environment outside the checkout, looks for the notices of the code that it bundles,
+# and runs the README's Python example and the command there. LLVM, its OpenMP runtime and the C compiler are hidden
+# from them, in a mount namespace of their own.
 set -eu
 wheel=$(realpath "$1")
 readme=$(realpath "$(dirname "$0")/../README.md")
@@ -10,6 +11,15 @@ cd "$folder"
 
 python3 -m venv venv
 venv/bin/pip install --disable-pip-version-check --quiet "$wheel"
+
+packages=$(echo venv/lib/python*/site-packages)
+notices=$(echo "$packages"/risec-*.dist-info/licenses)
+libraries=$(cd "$packages/risec.libs" && printf '%s\n' * | sed 's|-[^-]*$|/copyright|')
+for notice in $libraries LLVM/copyright MLIR/copyright Rust/MIT 'crates/melior-*/ORIGIN'; do
+    # shellcheck disable=SC2086 # A crate's version is a pattern.
+    [ -s "$notices"/third-party/$notice ] || { echo "the wheel lacks the notice $notice" >&2 && exit 1; }
+done
+
 sed -n '/^```python$/,/^```$/p' "$readme" | grep -v '^```' >example.py
 echo 'def twice{n}(xs: Array[n, f32]) = mapPar(mul(2.0), xs)' >twice.rise
 
