@@ -130,7 +130,9 @@ class _Launch:
             or np.ndim(value)
         ):
             return self._pointer(name, value)
-        dtype = DTYPES.get(self._source.annotations[name].replace("fp", "f"))
+        if (annotation := self._source.annotations[name]).startswith(("bf16", "fp8")):
+            raise TypeError(f"argument `{name}`: {annotation} has no NumPy type, and cannot be passed")
+        dtype = DTYPES.get(annotation.replace("fp", "f"))
         dtype = _number_type(value) if dtype is None else dtype
         if dtype.kind in "biu" and name not in self._source.unspecialised and not isinstance(value, Array):
             return Number(dtype, _integer(name, value, dtype))

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable, Sequence
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ._errors import Place, compile_error
@@ -104,10 +107,8 @@ class Source:
                 context,
             )
         except CompilationError as error:
-            first = self._function.def_file_line_number
-            line = first + getattr(error.node, "lineno", 1) - 1
             message = f"Triton cannot compile `{self.name}`: {_cause(error)}"
-            raise _placed(message, self._function.fn.__code__.co_filename, line) from error
+            raise compile_error(message, _of_the_user(_front_end_places(error))) from error
         manager = ir.pass_manager(context)
         passes.common.add_inliner(manager)
         passes.ttir.add_rewrite_tensor_descriptor_to_pointer(manager)
@@ -120,19 +121,40 @@ class Source:
 
 
 def at_python_line(error: CompileError) -> CompileError:
-    """An error of the importer, shown at the first place that the operation's location names."""
-    found = re.search(r"([^\s(][^(\n]*?):(\d+):\d+", str(error).partition(".ttir, at ")[2])
-    return _placed(str(error).splitlines()[0], found[1], int(found[2])) if found else error
+    """An error of the importer, shown at the places that the operation's location names."""
+    location = str(error).partition(".ttir, at ")[2].partition("\n")[0]
+    found = re.findall(r"(?:^|\(| at )([^(]+?):(\d+):\d+", location)
+    places = _of_the_user(Place.of_line(filename, int(line)) for filename, line in found)
+    return compile_error(str(error).splitlines()[0], places) if places else error
 
 
-def _placed(message: str, filename: str, line: int) -> CompileError:
-    return compile_error(message, [Place.of_line(filename, line)])
+def _front_end_places(error: BaseException) -> list[Place]:
+    """Each function has a generator of its own, which wraps the error of the function that it calls."""
+    generators: list[Any] = [
+        owner
+        for cause in _causes(error)
+        for frame, _ in traceback.walk_tb(cause.__traceback__)
+        if hasattr(owner := frame.f_locals.get("self"), "begin_line")
+    ]
+    return [
+        Place.of_line(each.file_name, each.begin_line + getattr(each.cur_node, "lineno", 1))
+        for each in reversed(dict.fromkeys(generators))
+    ]
+
+
+def _of_the_user(places: Iterable[Place]) -> list[Place]:
+    """Leaves out the lines of Triton's own library."""
+    library = Path(sys.modules["triton"].__file__ or "").parent
+    return [place for place in places if not Path(place.filename).is_relative_to(library)]
+
+
+def _causes(error: BaseException) -> list[BaseException]:
+    return [error, *(_causes(error.__cause__) if error.__cause__ else [])]
 
 
 def _cause(error: BaseException) -> str:
-    while error.__cause__:
-        error = error.__cause__
-    return getattr(error, "error_message", None) or str(error)
+    first = _causes(error)[-1]
+    return getattr(first, "error_message", None) or str(first)
 
 
 # Triton's bindings print the generic form only of a module that fails to verify, as one does with an attribute that

@@ -295,6 +295,29 @@ def test_an_error_has_its_line(kernel, cause):
     assert (caught.value.filename, caught.value.lineno) == (__file__, kernel.fn.__code__.co_firstlineno + 3)
 
 
+@triton.jit
+def wrong_axis(x):
+    tl.store(x, 1.0)
+    tl.store(x, tl.sum(tl.arange(0, 4), axis=3))
+
+
+@triton.jit
+def calls(x, HELPER: tl.constexpr):
+    HELPER(x)
+
+
+@pytest.mark.parametrize("helper", [prints, odd_block, wrong_axis])
+def test_an_error_in_a_helper_has_its_line_and_the_caller(helper):
+    with pytest.raises(risec.CompileError, match=r"called from\n.*\n +HELPER\(x\)\n *\^+$") as caught:
+        risec.from_triton(calls)[(1,)](floats(4), helper)
+    assert (caught.value.filename, caught.value.lineno) == (__file__, helper.fn.__code__.co_firstlineno + 3)
+
+
+@triton.jit
+def brain_float(x, value: tl.bfloat16):
+    tl.store(x, value)
+
+
 def test_bad_launches():
     add, x = example("add"), floats(8)
     with pytest.raises(TypeError, match="triton.jit"):
@@ -305,6 +328,8 @@ def test_bad_launches():
         add[(8 / 8,)](x, x, x, 8, BLOCK=8)
     with pytest.raises(TypeError, match="`n`.*tuple"):
         add[(1,)](x, x, x, x.shape, BLOCK=8)
+    with pytest.raises(TypeError, match="`value`.*bf16"):
+        risec.from_triton(brain_float)[(1,)](x, 0.1)
     with pytest.raises(TypeError, match="BLOCK"):
         add[(1,)](x, x, x, 8)
     with pytest.raises(ValueError, match="`out` is written"):
