@@ -3,29 +3,25 @@
 Decorate a NumPy-style function with `compile`, or `load` a RISE or MLIR file, and call the result on arrays.
 """
 
+from . import _native
 from ._annotations import Array
 from ._builtins import macro, reduce
-from ._function import FunctionKernel, compile, template
+from ._function import compile, template
 from ._kernel import Kernel
-from ._loaded import LoadedKernel, load, parse
-from ._native import VERSION, CompileError
+from ._loaded import load, parse
+from ._native import CompileError
 from ._specialisation import Specialisation
 from ._term import Term
-from ._triton import TritonKernel, from_triton
-from ._tuning import Trial, TunedKernel, autotune
+from ._triton import from_triton
+from ._tuning import autotune
 
-__version__ = VERSION
+__version__ = _native.VERSION
 __all__ = [
     "Array",
     "CompileError",
-    "FunctionKernel",
     "Kernel",
-    "LoadedKernel",
     "Specialisation",
     "Term",
-    "Trial",
-    "TritonKernel",
-    "TunedKernel",
     "autotune",
     "compile",
     "from_triton",
