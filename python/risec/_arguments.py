@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ._native import Plan
+from ._trace.values import plain
 
 NDArray = np.ndarray[Any, Any]
-_ARITHMETIC = ("__array_ufunc__", "__mul__")
 
 
 def accept(name: str, value: Any) -> Any:
@@ -23,8 +23,6 @@ def accept(name: str, value: Any) -> Any:
         raise TypeError(
             f"argument `{name}`: cannot take this {type(value).__name__} as an array: {error}"
         ) from error
-    if array.dtype.name == "bfloat16":
-        return array.view(np.uint16)
     if array.dtype.kind not in "biuf" or array.dtype.itemsize > 8:
         found = f"an array of {array.dtype}" if isinstance(value, np.ndarray) else type(value).__name__
         raise TypeError(f"argument `{name}`: expected a real number or an array of them, found {found}")
@@ -33,18 +31,14 @@ def accept(name: str, value: Any) -> Any:
 
 def _as_numpy(value: Any) -> Any:
     if isinstance(value, np.ndarray):
-        if hasattr(value, "mask"):
-            raise TypeError("its mask would be ignored")
-        if any(getattr(type(value), name) is not getattr(np.ndarray, name) for name in _ARITHMETIC):
-            raise TypeError("its own arithmetic would be ignored")
-        return np.asarray(value)
+        return plain(value)
     if hasattr(value, "__dlpack__"):
         return np.from_dlpack(value)
     if isinstance(value, int | float):
         return np.asarray(value)[()]
     array = np.asarray(value)
-    if array.base is None:
-        # It may be a copy, as of a list, in which case a write would be lost.
+    if array.base is None or hasattr(value, "__array__"):
+        # It may be a copy, as of a list or a table, in which case a write would be lost.
         array = array.view()
         array.flags.writeable = False
     return array

@@ -22,6 +22,7 @@ from ._trace import source
 from ._trace.array import as_array
 from ._trace.elementwise import astype
 from ._trace.entry import Parameter, Window, translate
+from ._trace.graph import current
 from ._trace.interpreter import calls
 from ._trace.values import F64, NUMBERS, adapts
 
@@ -79,7 +80,7 @@ def template(
 class FunctionKernel(Kernel):
     """A Python function, which `__wrapped__` has as it was."""
 
-    __wrapped__: FunctionType
+    __wrapped__: Function
 
     def __init__(self, function: Function, options: Options, constants: dict[str, Any] | None = None) -> None:
         """`constants` are the template parameters that have been given, or `None` if it is no template."""
@@ -164,13 +165,15 @@ class FunctionKernel(Kernel):
         key = (*names, *parameters, *places)
         if key not in self._specialisations:
             run = functools.partial(self._run, constants, names)
-            text = translate(self.__wrapped__, self.__name__, parameters, places, run)
+            text, is_strict = translate(self.__wrapped__, self.__name__, parameters, places, run)
+            options = dataclasses.replace(self._options, strict_float=self._options.strict_float or is_strict)
             self._specialisations[key] = Specialisation(
-                one_file(f"{self.__name__}.rise", text), None, self._options, self._images
+                one_file(f"{self.__name__}.rise", text), None, options, self._images
             )
         return self._specialisations[key]
 
     def _trace(self, values: dict[str, Any]) -> Any:
+        current().is_strict |= self._options.strict_float
         values = {name: value for name, value in values.items() if value is not None}
         arrays = {name: as_array(value) for name, value in values.items()}
         given = [
@@ -227,8 +230,8 @@ class FunctionKernel(Kernel):
                     if isinstance(annotation, str)
                     else annotation
                 )
-            except NameError:
-                # It uses a name that is imported only for a type checker, so it is not one of ours.
+            except (NameError, SyntaxError):
+                # It is prose, or uses a name that is imported only for a type checker. So it is not one of ours.
                 continue
         return found
 

@@ -14,6 +14,9 @@ from ._specialisation import Specialisation, StrategyLike
 from ._term import Term
 from ._trace.array import is_traced
 
+_PICKLE_FORMAT = 1
+"""It changes with the names and the fields of the classes that a recipe holds."""
+
 
 @dataclass
 class Prepared:
@@ -30,7 +33,7 @@ class Kernel(_native.Dispatcher):
     """Compiled code that is called like a function.
 
     It takes NumPy arrays, DLPack arrays and numbers, and `out=` for its results. `rise`, `strategy`, `loops`,
-    `mlir` and `term` show the specialisation that it chose last.
+    `mlir` and `term` show `latest`, the specialisation that it chose last. Only the package makes one.
     """
 
     __name__: str
@@ -82,7 +85,7 @@ class Kernel(_native.Dispatcher):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The machine code travels too, and is used where the compiler and the processor are the same."""
-        return _restore, (self._recipe(), dict(self._images))
+        return _restore, (_PICKLE_FORMAT, self._recipe(), dict(self._images))
 
     def _recipe(self) -> bytes:
         """A pickle of a function and its arguments, which make the kernel again."""
@@ -153,7 +156,12 @@ def _deliver(result: Any, out: Any) -> Any:
     return out
 
 
-def _restore(recipe: bytes, images: dict[str, bytes]) -> Kernel:
+def _restore(form: int, recipe: bytes, images: dict[str, bytes]) -> Kernel:
+    """Every pickle names this function, so it must stay here."""
+    if form != _PICKLE_FORMAT:
+        raise pickle.UnpicklingError(
+            f"this kernel is in format {form}, and risec reads format {_PICKLE_FORMAT}"
+        )
     kernel = _make(recipe)
     kernel._images.update(images)
     return kernel

@@ -16,6 +16,7 @@ import numpy as np
 from . import _native
 from ._kernel import Kernel, Prepared
 from ._specialisation import Files, Options, Specialisation, StrategyLike, one_file, read_strategy
+from ._trace.graph import current
 from ._trace.inclusion import include
 
 _MLIR = re.compile(r'^\s*"?(func\.func|module|builtin\.module)\b', re.MULTILINE)
@@ -91,6 +92,7 @@ class LoadedKernel(Kernel):
         return Prepared(self.latest, list(values), list(values.values()))
 
     def _trace(self, values: dict[str, Any]) -> Any:
+        current().is_strict |= self._options.strict_float
         return include(self.latest._program, list(values.values()), self._options.sizes)
 
     def _recipe(self) -> bytes:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import math
+import os
 import pickle
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -51,7 +52,7 @@ def autotune(
     kernel: Callable[..., Any] | None = None,
     /,
     *,
-    strategy: Iterable[str] | None = None,
+    strategy: StrategyLike | Iterable[StrategyLike] | None = None,
     executor: Executor | None = None,
     budget: float = 20.0,
     tolerance: float = 1e-4,
@@ -64,11 +65,11 @@ def autotune(
     if its outputs are those of `naive`, within `tolerance` of their largest magnitude. Candidates are compiled,
     checked and timed on `executor`.
     """
-    if isinstance(strategy, str):
+    if isinstance(strategy, str | os.PathLike):
         strategy = [strategy]
     space = _Space(
         {name: list(each) for name, each in values.items()},
-        None if strategy is None else list(strategy),
+        None if strategy is None else [os.fspath(each) for each in strategy],
         budget,
         tolerance,
     )

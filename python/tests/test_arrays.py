@@ -28,6 +28,7 @@ CASES: dict[str, tuple[Any, ...]] = {
     ),
     "integer division": (lambda p, q: (p // (q | 1), p % (q | 1), p**3, np.sign(p), ~p ^ q & 3), P, Q),
     "float division": (lambda v: (v // 0.3, v % -0.3, v**2, v**-1, abs(v) ** 0.5, abs(v) ** v), V),
+    "tiny divisors": (lambda x, y: x // y, np.float32([0, 1e-40, 3e-40] * 9), np.float32(1e-40)),
     "shifts": (lambda p, q: (p << abs(q) * 5, p >> abs(q) * 5), P, Q),
     "comparisons": (
         lambda b, a: (b < 300, b >= -1, (a > 0) & ~(b == 7), np.logical_or(a > 1, b % 2)),
@@ -129,6 +130,30 @@ CASES: dict[str, tuple[Any, ...]] = {
         HOLES,
     ),
     "NaN in Python": (lambda v: (max(v[0], v[1]), max(v[1], v[0]), min(v[0], v[1])), np.array([np.nan, 1])),
+    "NaN in Python's loops": (
+        lambda a: (max(a[0]), min(a[1]), min(x for x in a[2]), max(a[3]), max(a[5])),
+        HOLES,
+    ),
+    "Python's truth values count": (
+        lambda v: (any(v) + all(v), [bool(x) for x in v][1] + [bool(x) for x in v][2]),
+        V,
+    ),
+    "a list keeps Python's numbers": (
+        lambda v, s: (v * (ks := [i * s for i in range(9)])[3], v * sum(ks), v * max(ks), v * ks[:7]),
+        V,
+        2.5,
+    ),
+    "membership rounds as a comparison does": (lambda x: x in (0.1, 0.2), np.float32(0.1)),
+    "numbers that become arrays": (
+        lambda v, s: (np.dot(v, s), np.einsum("i,->i", v, s), np.clip(s, v, 9), np.round(s, 1) * v),
+        V,
+        2.0,
+    ),
+    "whole numbers stay whole": (lambda n: (math.floor(n), math.ceil(n)), 2**62 + 1),
+    "rounding to tens": (lambda x: x.round(-5) % 100_000 == 0, np.arange(999.0) * 33_333),
+    "many halves": (lambda h: h.var() * 16, np.tile(np.float16([0, 0.5]), 40_000)),
+    "rounded truth": (lambda v, s: (np.round(v > 0), round(s > 0), round(s)), V, 2.5),
+    "power of zero": (lambda a, p: (a**0, p**0), HOLES, P),
     "whole quotients": (
         lambda x, w: ((x / w).astype(int), np.floor(x / 49), np.ceil(x.astype(np.float32) / 41), x / 49 == 1),
         np.arange(999),

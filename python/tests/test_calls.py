@@ -102,6 +102,34 @@ def test_python_sees_a_write_through_an_overlapping_argument(views: tuple[slice,
     assert_same(mine, theirs)
 
 
+def test_a_strict_kernel_makes_its_caller_strict() -> None:
+    def vanish(a: Any) -> Any:
+        return 0 * a
+
+    a = np.array([np.inf], np.float32)
+    source = "def vanish{n}(a: Array[n, f32]) = map(fun(x => 0.0 * x), a)"
+    for strict in [risec.compile(vanish, strict_float=True), risec.parse(source, strict_float=True)]:
+        assert np.isnan(risec.compile(lambda a: strict(a))(a))  # noqa: B023
+
+
+def test_an_annotation_may_be_prose() -> None:
+    def next_one(n: "a small number") -> Any:
+        return n + 1
+
+    assert risec.compile(next_one)(1) == 2
+
+
+class Table:
+    """It gives a view of a copy, as a data frame of mixed types does."""
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        return np.zeros((1, 4), np.float32)[0]
+
+
+class bfloat(np.void):
+    """With two bytes, its type has the name that `ml_dtypes` uses."""
+
+
 X = floats(4)
 FROZEN = np.frombuffer(bytes(16), np.float32)
 SWAP = risec.parse("def swap{n}(inout a: Array[n, f32], inout b: Array[n, f32]) = (b, a)")
@@ -123,6 +151,8 @@ PICK = risec.parse("def pick{n}(xs: Array[n, f32], i: Idx[n], k: u8) = (xs[i], k
         (lambda: AXPY(1.0, X, X, out=np.zeros(4)), TypeError, "`out`: expected an array of float32"),
         (lambda: AXPY(1.0, X, X, out=FROZEN), ValueError, "`out` is written"),
         (lambda: MIRROR(X, FROZEN), ValueError, "`ys` is written"),
+        (lambda: MIRROR(X, Table()), ValueError, "`ys` is written"),
+        (lambda: risec.compile(lambda a: a * 2)(np.zeros(4, (bfloat, 2))), TypeError, "`a`: expected a real"),
         (lambda: SWAP(X, X), ValueError, "`a` and `b` overlap"),
         (lambda: PICK(X, 4, 0), ValueError, "`i` holds an index that is out of range"),
         (lambda: PICK(X, 0, 256), ValueError, "`k`: 256 does not fit u8"),

@@ -1,9 +1,12 @@
 """What cannot be compiled is refused at its line. Each case marks that line with the message."""
 
+import datetime
 import inspect
 import itertools
 import math
 import random
+import runpy
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -149,6 +152,57 @@ def angle(a: Any) -> Any:
     return math.atan2(a[0], a[1])  # `math.atan2` is not supported
 
 
+def digits(a: Any) -> Any:
+    return len(str(int(a[0])))  # has no text
+
+
+def formatted(a: Any) -> Any:
+    return len(format(a[0]))  # has no text
+
+
+def chosen_identity(a: Any) -> Any:
+    b, c = a.copy(), a.copy()
+    return (b if a[0] > 0 else c) is b  # whether these are one array
+
+
+def chosen_list(a: Any) -> Any:
+    items = [x + 1 for x in a] if a[0] > 0 else [-x for x in a]
+    return items * 2  # a comprehension is a list
+
+
+def masked_constant(a: Any) -> Any:
+    return a + MASKED  # its mask would be ignored
+
+
+def matrix_constant(a: Any) -> Any:
+    return a.reshape(10, 10) * MATRIX  # its own arithmetic would be ignored
+
+
+def negative_power(a: Any) -> Any:
+    return a.astype(int) ** -1  # has no negative power
+
+
+def negative_length(a: Any) -> Any:
+    return np.tile(a, -1)  # cannot have a negative length
+
+
+def listed_bounds(a: Any) -> Any:
+    return a[[0, 100]]  # index 100 is out of bounds
+
+
+def parted_indices(a: Any) -> Any:
+    return a.reshape(4, 5, 5)[:, [0, 1], ..., [1, 0]]  # must stand next to each other
+
+
+def reinterpreted(a: Any) -> Any:
+    return a.view(np.int32)  # `.view` of an array is not supported
+
+
+def clock(a: Any) -> Any:
+    return a + datetime.datetime.now(datetime.UTC).second  # would be the same in every call
+
+
+MASKED, MATRIX = np.ma.array(CONSTANT, mask=True), CONSTANT.reshape(10, 10).view(np.matrix)
 HELPERS = {"draw": lambda n: np.random.rand(n)}
 CASES = [
     each for each in list(globals().values()) if inspect.isfunction(each) and "#" in inspect.getsource(each)
@@ -191,6 +245,14 @@ def test_a_function_without_source_can_still_use_arrays() -> None:
     assert risec.compile(eval("lambda a: (a * a).sum()"))(np.arange(4)) == 14
     with pytest.raises(risec.CompileError, match="no source"):
         risec.compile(eval("lambda a: a if a[0] else -a"))(np.arange(4))
+
+
+def test_a_helper_is_compiled_as_it_was_loaded(tmp_path: Path) -> None:
+    text = "def scaled(a):\n    return a * 2\ndef positive(x):\n    return x if x > 0 else 0\n"
+    (path := tmp_path / "edited.py").write_text(text)
+    helpers = runpy.run_path(str(path))
+    path.write_text(text.replace("* 2", "* 3"))
+    assert risec.compile(lambda a: helpers["scaled"](helpers["positive"](a)))(5) == 10
 
 
 def test_faults_in_rise_and_in_options_have_their_place() -> None:

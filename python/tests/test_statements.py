@@ -1,5 +1,6 @@
 """Loops, branches and writes mean what they do in Python."""
 
+import copy
 import functools
 import itertools
 from typing import Any
@@ -351,6 +352,20 @@ def returning_an_array_early(v: Any) -> Any:
             return own, steps
         own[4] = 0
     return own, 0
+
+
+@case(np.array([2**62 + 1, -3, 2**63 - 1]))
+def a_mask_leaves_the_rest_alone(a: Any) -> None:
+    a[a < 0] = 0.0
+
+
+@case(floats(3, 4))
+def what_is_a_copy(a: Any) -> Any:
+    shallow, (deep,), clipped, sums = copy.copy(a), copy.deepcopy([a]), a.clip(), a.cumsum(0)
+    shallow[0], deep[1], clipped[2], sums.ravel()[5] = 6, 7, 8, 9
+    total = same = np.array(0, np.float16)
+    total += a[0, 0]
+    return shallow, deep, clipped, sums, same
 
 
 WEIGHTS = floats(3000, dtype=float)

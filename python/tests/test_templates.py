@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import multiprocessing
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -71,6 +72,13 @@ def test_values_fill_a_strategy_and_the_choice_is_cached() -> None:
     assert [trial.strategy for trial in first.trials] == ["vectorize(i, 4)", "vectorize(i, 8)"]
     assert_same(second(a), a + 1)
     assert (second.trials, second.best) == ([], first.best)
+
+
+def test_a_strategy_to_try_may_be_a_path(tmp_path: Path) -> None:
+    (path := tmp_path / "s.rise").write_text("strategy s = naive")
+    tuned, a = risec.autotune(lambda a: a + 1, strategy=[path]), floats(4)
+    assert_same(tuned(a), a + 1)
+    assert tuned.best.strategy == str(path)
 
 
 def test_the_schedule_space_is_searched() -> None:

@@ -112,6 +112,13 @@ def test_a_pickle_needs_none_of_the_files(tmp_path: Path) -> None:
     assert compiles(pickle.loads(pickled), X)
 
 
+def test_a_pickle_of_another_format_is_refused(monkeypatch: pytest.MonkeyPatch) -> None:
+    pickled = pickle.dumps(risec.parse(SOURCE))
+    monkeypatch.setattr(risec._kernel, "_PICKLE_FORMAT", 2)
+    with pytest.raises(pickle.UnpicklingError, match="in format 1"):
+        pickle.loads(pickled)
+
+
 @risec.compile
 def smooth(u: Any) -> Any:
     p = np.pad(u, 1, mode="edge")

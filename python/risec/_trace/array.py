@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from .graph import Buffer, Cost, DType, Node, Refusal, UnknownNumber
+from .graph import Buffer, Cost, DType, NeedsConstant, Node, Refusal, UnknownNumber
 from .index import Index, Indices, Shape
-from .values import I64, Bounds, constant, fits
+from .values import I64, NUMBERS, Bounds, constant, fits, plain
 
 Locate = Callable[[Indices], Indices]
 
@@ -31,6 +31,8 @@ class Array:
     bounds: Bounds = None
     list_depth: int = 0
     """How many of its axes are those of comprehensions, for which `+` and `*` would not mean arithmetic."""
+    has_weak_items: bool = False
+    """Whether it is a comprehension of Python numbers. NumPy takes one as an ordinary array."""
     index: Index | None = None
     """The value, if it is a Python integer that follows from loop variables."""
     facts: tuple[tuple[Index, ...], tuple[Index, ...]] = ((), ())
@@ -65,7 +67,14 @@ class Array:
         cost = Cost.VIEW if self.shape else Cost.COMPUTED
         return Node(self.shape, self.dtype, "part", lambda site, at: site.read(base, locate(at)), cost)
 
-    def view(self, shape: Shape, locate: Locate, is_writable: bool = True) -> Array:
+    def snapshot(self) -> Array:
+        """A copy, of the same kind."""
+        copy = Array.of(self.node(), self.is_weak, self.bounds)
+        copy.list_depth, copy.has_weak_items = self.list_depth, self.has_weak_items
+        copy.is_writable = not self.list_depth and (self.is_writable or bool(self.shape))
+        return copy
+
+    def viewed(self, shape: Shape, locate: Locate, is_writable: bool = True) -> Array:
         outer = self.locate
         both = locate if outer is None else lambda indices: outer(locate(indices))
         return Array(self.buffer, shape, both, self.is_writable and is_writable)
@@ -84,8 +93,18 @@ class Array:
     # A set or a dictionary would otherwise look for this object, and not for its value.
     __hash__ = __bool__ = __index__ = __int__ = __float__ = __array__ = tolist = _unknown
 
+    def __str__(self) -> str:
+        raise no_text()
+
+    def __format__(self, _: str) -> str:
+        return str(self)
+
     def __repr__(self) -> str:
         return f"<traced {self.dtype} of shape {self.shape}>"
+
+
+def no_text() -> NeedsConstant:
+    return NeedsConstant("a value that is known only when the kernel runs has no text")
 
 
 def as_array(value: Any) -> Array:
@@ -96,11 +115,14 @@ def as_array(value: Any) -> Array:
         return as_array(stacked)
     if type(value) is int and not -(2**63) <= value < 2**64:
         raise Refusal(f"{value} does not fit in 64 bits")
-    array = np.asarray(value)
+    try:
+        array = plain(value)
+    except TypeError as error:
+        raise Refusal(f"cannot take this {type(value).__name__} as an array: {error}") from error
     if array.dtype.kind not in "biuf":
         raise Refusal(f"expected a real number or an array, found {type(value).__name__}")
     bounds = (value, value) if type(value) is int else None
-    return Array.of(constant(array), type(value) in (bool, int, float), bounds)
+    return Array.of(constant(array), type(value) in NUMBERS, bounds)
 
 
 def from_index(index: Index) -> Array | int:

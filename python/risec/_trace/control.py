@@ -56,7 +56,7 @@ class State:
         slots = {key: (key[0].strip("$"), leaf) for key, (leaf, _) in self.slots({}).items()}
         nodes = [Node(leaf.shape, leaf.dtype, label) for label, leaf in slots.values()]
         each = zip(slots.items(), nodes, strict=True)
-        arrays = {key: Array.of(node, leaf.is_weak, leaf.bounds) for (key, (_, leaf)), node in each}
+        arrays = {key: leaf.array(node) for (key, (_, leaf)), node in each}
         self.sharing.link(arrays)
         remaining = iter(arrays.values())
         variables.update({name: rebuild(form, remaining) for name, form in self.forms.items()})

@@ -26,7 +26,10 @@ def full_like(a: Any, fill_value: Any, dtype: Any = None, *, shape: Any = None) 
 
 def array(object: Any, dtype: Any = None, *, copy: bool | None = True) -> Array:
     source = as_array(object)
-    return astype(source, dtype or source.dtype, bool(copy))
+    result = astype(source, dtype or source.dtype, bool(copy))
+    # Even without dimensions it is an array, and no scalar.
+    result.is_writable |= result is not source
+    return result
 
 
 def arange(*bounds: Any, dtype: Any = None) -> Array:

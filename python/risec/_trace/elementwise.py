@@ -12,7 +12,7 @@ from .array import Array, as_array, as_index, broadcast_indices, from_index
 from .graph import Cost, DType, NeedsConstant, Node, Refusal, current
 from .index import Index, Indices
 from .printer import Site, Text, call
-from .values import BOOL, F64, I64, literal, promoted, type_name
+from .values import BOOL, F64, I64, filled, literal, promoted, type_name
 
 _COMPARISONS = {
     "less": "<",
@@ -73,7 +73,8 @@ _SPELLINGS: dict[str, dict[str, str]] = {
 # Where RISE has no such operation, or treats signs, NaN and long shifts in another way.
 _DEFINITIONS = {
     "floorDiv": "(a, b) = if b != 0 && a % b != 0 && (a < 0) != (b < 0) then a / b - 1 else a / b",
-    "floatFloorDiv": "(a, b) = let r = a % b in if b == 0 then a / b else round((a - r) / b) - (if r != 0 && (r < 0) != (b < 0) then 1 else 0)",
+    # Its divisor depends on the dividend for the same reason as that of `exactDiv`.
+    "floatFloorDiv": "(a, b) = let r = a % b in if b == 0 then a / b else round((a - r) / (if r != r then r else b)) - (if r != 0 && (r < 0) != (b < 0) then 1 else 0)",
     "floorMod": "(a, b) = let r = a % b in if r != 0 && (r < 0) != (b < 0) then r + b else r",
     "intMod": "(a, b) = let r = a % b in if b == 0 then 0 else if r != 0 && (r < 0) != (b < 0) then r + b else r",
     "intPow": "(x, n) = fst(while(fun((r, (b, e)) => e > 0), fun((r, (b, e)) => (if bitAnd(e, 1) == 1 then r * b else r, b * b, shr(e, 1))), (1, x, n)))",
@@ -103,6 +104,8 @@ def apply(function: np.ufunc, operands: Sequence[Any], is_operator: bool = False
     name = function.__name__
     if name not in _SPELLINGS:
         raise Refusal(f"`{name}` is not supported")
+    if len(operands) != function.nin:
+        raise Refusal(f"`{name}` is not supported with {len(operands)} arguments")
     arrays = [as_array(operand) for operand in operands]
     is_weak = is_operator and all(array.is_weak for array in arrays)
     indices = [index for operand in operands if (index := as_index(operand)) is not None]
@@ -207,8 +210,9 @@ def where(condition: Any, x: Any, y: Any) -> Array:
 
 
 def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    a = astype(a, as_array(a).dtype)
     for function, bound in [(np.maximum, a_min), (np.maximum, min), (np.minimum, a_max), (np.minimum, max)]:
-        if bound is not None and as_array(bound).may_wrap(dtype := as_array(a).dtype):
+        if bound is not None and as_array(bound).may_wrap(dtype := a.dtype):
             # NumPy ignores a bound that no element can pass.
             limits = np.iinfo(dtype)
             inward, limit = (np.maximum, limits.min) if function is np.maximum else (np.minimum, limits.max)
@@ -219,11 +223,14 @@ def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: 
 
 def round_(a: Any, decimals: int = 0) -> Any:
     array: Any = as_array(a)
-    if array.dtype.kind != "f":
+    if array.dtype.kind in "iu":
         if decimals < 0:
             raise Refusal("integers cannot be rounded to tens")
         return astype(a, array.dtype)
-    scale = 10.0 ** operator.index(decimals)
+    scale = 10.0 ** abs(operator.index(decimals))
+    array = astype(array, array.dtype)
+    if decimals < 0:
+        return apply(np.rint, [array / scale]) * scale
     return apply(np.rint, [array * scale]) / scale if decimals else apply(np.rint, [array])
 
 
@@ -287,9 +294,11 @@ def _constant_power(base: Array, exponent: Any, dtype: DType) -> Array | None:
     if not abs(float(exponent)) <= _MAX_MULTIPLIED_POWER or exponent != int(exponent):
         return None
     if exponent < 0 and dtype.kind != "f":
-        return _constant_power(base, exponent, F64) if base.is_weak else None
+        if not base.is_weak:
+            raise ValueError("an integer has no negative power")
+        return _constant_power(base, exponent, F64)
     factor = astype(base, dtype)
-    power = factor if exponent else astype(np.ones(base.shape), dtype)
+    power = factor if exponent else Array.of(filled(base.shape, 1, dtype))
     for bit in bin(abs(int(exponent)))[3:]:
         power = apply(np.square, [power])
         power = apply(np.multiply, [power, factor]) if bit == "1" else power

@@ -5,7 +5,6 @@ from __future__ import annotations
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from types import FunctionType
 from typing import Any
 
 from .._errors import Place, compile_error
@@ -49,13 +48,16 @@ class Window:
 
 
 def translate(
-    function: FunctionType,
+    function: Callable[..., Any],
     name: str,
     parameters: Sequence[Parameter],
     arguments: Sequence[int | Window],
     run: Callable[[Sequence[Array]], Any],
-) -> str:
-    """RISE source for the function, which `run` traces. An argument is the parameter at a position, or a window."""
+) -> tuple[str, bool]:
+    """RISE source for the function, which `run` traces, and whether it needs strict floats.
+
+    An argument is the parameter at a position, or a window.
+    """
     token = TRACE.set(trace := Trace())
     try:
         nodes = [Node(each.shape, each.dtype, each.name) for each in parameters]
@@ -63,7 +65,7 @@ def translate(
         for array, each in zip(arrays, parameters, strict=True):
             array.is_writable = each.is_array
         passed = [
-            arrays[each] if isinstance(each, int) else arrays[each.parameter].view(each.shape, each.locate)
+            arrays[each] if isinstance(each, int) else arrays[each.parameter].viewed(each.shape, each.locate)
             for each in arguments
         ]
         returned = run(passed)
@@ -86,7 +88,8 @@ def translate(
             f"{mark}{node.name}: {type_name(node.dtype, node.shape)}"
             for mark, node in zip(marks, nodes, strict=True)
         )
-        return "\n".join([*trace.definitions.values(), f"def {name}'0({head}) =\n{flatten(body)}\n"])
+        entry = f"def {name}'0({head}) =\n{flatten(body)}\n"
+        return "\n".join([*trace.definitions.values(), entry]), trace.is_strict
     except Exception as error:  # noqa: BLE001
         raise _explained(error, function, parameters) from (
             error.__cause__ if isinstance(error, Refusal) else error
@@ -95,7 +98,9 @@ def translate(
         TRACE.reset(token)
 
 
-def _explained(error: Exception, function: FunctionType, parameters: Sequence[Parameter]) -> CompileError:
+def _explained(
+    error: Exception, function: Callable[..., Any], parameters: Sequence[Parameter]
+) -> CompileError:
     places = list(error.places) if isinstance(error, Refusal) else []
     message = str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
     if isinstance(error, RecursionError):
@@ -109,8 +114,8 @@ def _explained(error: Exception, function: FunctionType, parameters: Sequence[Pa
         ]
         line = (frames[-1].lineno if frames else None) or code.co_firstlineno
         places = [Place.of_line(code.co_filename, line)]
-        if not source.text_of(function):
-            message += ". Python has no source for this function, so it cannot branch or loop on data"
+        if not source.text_of(function):  # type: ignore[arg-type]
+            message += ". Python has no source for this function as it was loaded, so it cannot branch or loop on data"
     integers = [f"`{each.name}`" for each in parameters if not each.is_array and each.dtype.kind in "iu"]
     if isinstance(error, UnknownNumber) and integers:
         names = " or ".join(integers)

@@ -63,6 +63,8 @@ class Node:
         element: Element | None = None,
         cost: Cost = Cost.COMPUTED,
     ) -> None:
+        if any(extent < 0 for extent in shape):
+            raise ValueError(f"an array cannot have a negative length, as in {shape}")
         trace = current()
         self.shape, self.dtype, self.label, self.element, self.cost = shape, dtype, label, element, cost
         self.number, self.epoch = next(trace.numbers), trace.epoch
@@ -180,6 +182,8 @@ class Trace:
         """RISE source that goes before the entry, by the name that it defines."""
         self.has_steps = False
         """Whether a float is made whole or tested for equality, which turns a rounding error into a large one."""
+        self.is_strict = False
+        """Whether it calls a kernel with `strict_float`. A program has one mode, so all of it is then strict."""
 
     def variable(self, label: str, extent: int) -> tuple[str, Index]:
         """A new loop variable, and its value."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .array import Array, as_array, as_index, broadcast_indices
-from .elementwise import converted, where
+from .elementwise import astype, converted, where
 from .graph import Cost, Node, Refusal, UnknownNumber, current, whole
 from .index import Index, Indices, Shape
 from .printer import Site, Text, call, separated
@@ -16,6 +16,7 @@ from .values import BOOL, I64
 
 Pick = Callable[[Site, Indices], tuple[Text, Indices]]
 """From a position among selected elements to the `let`s that find its place, and that place."""
+_APART = "arrays of indices must stand next to each other"
 
 
 def get(array: Array, key: Any) -> Any:
@@ -25,19 +26,21 @@ def get(array: Array, key: Any) -> Any:
     view = _view(array, keys)
     if view.shape or any(each is Ellipsis for each in (key if isinstance(key, tuple) else [key])):
         view.list_depth = sum(isinstance(each, slice) for each in keys[: array.list_depth])
+        view.has_weak_items = array.has_weak_items
         return view
+    is_weak = array.is_weak or array.has_weak_items
     known, at = array.buffer.read().constant, view.locate(()) if view.locate else ()
     if known is not None and not any(index.terms for index in at):
         element = known[tuple(index.constant for index in at)]
-        return element.item() if array.is_weak else element
-    return Array.of(view.node(), array.is_weak)
+        return element.item() if is_weak else element
+    return Array.of(view.node(), is_weak)
 
 
 def put(array: Array, key: Any, value: Any) -> None:
     if isinstance(key, Array | np.ndarray) and key.dtype == BOOL and key.shape == array.shape:
         if as_array(value).shape:
             raise Refusal("only a scalar can be assigned through a mask: use np.where")
-        return assign(array, where(key, value, array))
+        return assign(array, where(key, astype(value, array.dtype), array))
     keys = _expanded(array, key)
     if not any(map(_is_array, keys)):
         return assign(_view(array, keys), value)
@@ -117,6 +120,10 @@ def _is_array(key: Any) -> bool:
     return isinstance(key, list) or (isinstance(key, Array | np.ndarray) and bool(key.shape))
 
 
+def _picks(key: Any) -> bool:
+    return key is not None and not isinstance(key, slice)
+
+
 def _expanded(array: Array, key: Any) -> list[Any]:
     """One key for each axis, and the `None`s."""
     keys = list(key) if isinstance(key, tuple) else [key]
@@ -126,6 +133,12 @@ def _expanded(array: Array, key: Any) -> list[Any]:
     if missing < 0:
         raise IndexError(f"too many indices for an array of shape {array.shape}")
     at = next((at for at, each in enumerate(keys) if each is Ellipsis), len(keys))
+    # Even where it stands for no axis it parts them, and NumPy then moves the selected axes to the front.
+    parts_arrays = (
+        any(map(_is_array, keys)) and any(map(_picks, keys[:at])) and any(map(_picks, keys[at + 1 :]))
+    )
+    if parts_arrays and not _picks(keys[0]):
+        raise Refusal(_APART)
     return keys[:at] + [slice(None)] * missing + keys[at + 1 :]
 
 
@@ -146,7 +159,7 @@ def _view(array: Array, keys: list[Any]) -> Array:
     def locate(indices: Indices) -> Indices:
         return tuple(start if axis is None else start + indices[axis] * step for start, step, axis in dims)
 
-    return array.view(tuple(shape), locate)
+    return array.viewed(tuple(shape), locate)
 
 
 def _slice(key: slice, extent: int) -> tuple[Index, int, int]:
@@ -165,14 +178,19 @@ def _slice(key: slice, extent: int) -> tuple[Index, int, int]:
 
 def _picked(array: Array, keys: list[Any]) -> tuple[Array, Shape, Pick]:
     """For keys with arrays among them: the view that those index, the shape that they select, and where."""
-    at = [at for at, key in enumerate(keys) if key is not None and not isinstance(key, slice)]
+    at = [at for at, key in enumerate(keys) if _picks(key)]
     if at != list(range(at[0], at[-1] + 1)):
-        raise Refusal("arrays of indices must stand next to each other")
+        raise Refusal(_APART)
     picks = [as_array(keys[each]).node() for each in at]
     if any(pick.dtype.kind not in "iu" for pick in picks):
         raise Refusal("an array of indices must hold integers")
     view = _view(array, [slice(None) if each in at else key for each, key in enumerate(keys)])
     first, picked = at[0], np.broadcast_shapes(*(pick.shape for pick in picks))
+
+    for pick, extent in zip(picks, view.shape[first:], strict=False):
+        if pick.constant is not None and math.prod(picked):
+            for end in (pick.constant.min(), pick.constant.max()):
+                position(end, extent)
 
     def place(site: Site, indices: Indices) -> tuple[Text, Indices]:
         own, lets, places = indices[first : first + len(picked)], [], []

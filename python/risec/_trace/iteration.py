@@ -193,6 +193,7 @@ def mapped(values: Counted, label: str, body: Callable[[Any], Any]) -> Array | N
     result = Array.of(items)
     # Python's list would hold the items themselves, and this is a copy of them.
     result.list_depth, result.is_writable = 1 + (1 if isinstance(element, list) else array.list_depth), False
+    result.has_weak_items = array.is_weak or array.has_weak_items
     if array.shape:
         result.buffer.may_be_any(array.buffer)
     return result

@@ -106,7 +106,7 @@ FUNCTIONS: dict[Any, Function] = {
     builtins.int: partial(scalars.number, I64),
     builtins.float: partial(scalars.number, F64),
     builtins.bool: truth,
-    builtins.round: lambda number: scalars.number(I64, round_(number)),
+    builtins.round: scalars.rounded,
     builtins.divmod: lambda a, b: (a // b, a % b),
     builtins.min: partial(scalars.extreme, np.minimum),
     builtins.max: partial(scalars.extreme, np.maximum),

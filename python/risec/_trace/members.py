@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from . import creation, indexing, operators, ragged, reductions, scalars, shapes
+from . import indexing, operators, ragged, reductions, scalars, shapes
 from .array import Array
 from .elementwise import apply, check_storable
 from .graph import Refusal
@@ -91,8 +91,10 @@ def install() -> None:
         "mT": property(lambda a: shapes.swapaxes(a, -1, -2)),
         "transpose": lambda a, *axes: shapes.transpose(a, axes[0] if len(axes) == 1 else axes or None),
         "reshape": lambda a, *shape: shapes.reshape(a, shape[0] if len(shape) == 1 else shape),
-        "flatten": lambda a: shapes.reshape(creation.array(a), -1),
-        "copy": lambda a: creation.array(a),
+        "flatten": lambda a: shapes.reshape(a.copy(), -1),
+        "copy": Array.snapshot,
+        "__copy__": Array.snapshot,
+        "__deepcopy__": lambda a, _: a.snapshot(),
         "fill": indexing.assign,
         "item": lambda a: scalars.number(
             {"f": F64, "b": a.dtype}.get(a.dtype.kind, I64), shapes.reshape(a, ())

@@ -22,6 +22,12 @@ class Leaf:
     dtype: DType
     is_weak: bool
     bounds: Bounds = None
+    list_depth: int = 0
+
+    def array(self, node: Node) -> Array:
+        array = Array.of(node, self.is_weak, self.bounds)
+        array.list_depth = self.list_depth
+        return array
 
 
 Form: TypeAlias = "Leaf | tuple[Form, ...] | Poison | None"
@@ -32,7 +38,7 @@ def form_of(name: str, value: Any) -> Form:
     if isinstance(value, Array):
         if isinstance(value.buffer.value, Poison):
             return value.buffer.value
-        return Leaf(value.shape, value.dtype, value.is_weak, value.bounds)
+        return Leaf(value.shape, value.dtype, value.is_weak, value.bounds, value.list_depth)
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
         return Leaf(value.shape, value.dtype, False)
     if type(value) in NUMBERS:
@@ -68,7 +74,8 @@ def _common(a: Leaf, b: Leaf) -> Leaf:
         return Leaf(a.shape, dtype, True, bounds)
     # Python would keep an integer as it is, however narrow the type on the other path.
     may_wrap = any(leaf.is_weak and leaf.dtype == I64 and not fits(leaf.bounds, dtype) for leaf in (a, b))
-    return Leaf(a.shape, I64 if may_wrap and dtype.itemsize < I64.itemsize else dtype, False)
+    dtype = I64 if may_wrap and dtype.itemsize < I64.itemsize else dtype
+    return Leaf(a.shape, dtype, False, list_depth=max(a.list_depth, b.list_depth))
 
 
 def _spoken(name: str) -> str:

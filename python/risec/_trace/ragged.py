@@ -51,7 +51,7 @@ class Ragged:
         ):
             return
         if new.shape:
-            new = new.view(row.shape, lambda at: (at[0] - start,))
+            new = new.viewed(row.shape, lambda at: (at[0] - start,))
         indexing.assign(
             row, where(_between(start, start + self.length, len(row)), astype(new, row.dtype), row)
         )
@@ -105,7 +105,7 @@ def _part(array: Array, key: Any) -> Ragged | None:
     length = (stop if (-stop + extent).is_nonnegative(facts) else stop.extreme(Index(extent), "min")) - start
     keys[slices[0]] = slice(None)
     row = indexing.get(array, tuple(keys))
-    return Ragged(row.view((max(length.high, 0),), lambda at: (start + at[0],)), length, (row, start))
+    return Ragged(row.viewed((max(length.high, 0),), lambda at: (start + at[0],)), length, (row, start))
 
 
 def _is_same(a: Array, b: Array) -> bool:

@@ -155,7 +155,13 @@ def mean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False)
 
 def var(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
     squares = apply(np.square, [apply(np.subtract, [a, mean(a, axis, keepdims=True)])])
-    return apply(np.divide, [sum_(squares, axis, keepdims=keepdims), max(_count(a, axis) - ddof, 0)])
+    return _divided(sum_(squares, axis, keepdims=keepdims), max(_count(a, axis) - ddof, 0))
+
+
+def _divided(total: Array, count: int) -> Array:
+    """The count may be too large for a `float16`."""
+    wide = astype(total, np.promote_types(total.dtype, np.float32), copy=False)
+    return astype(apply(np.divide, [wide, count]), total.dtype, copy=False)
 
 
 def norm(x: Any, *, axis: Any = None, keepdims: bool = False) -> Any:
@@ -239,13 +245,13 @@ def scan(operator: str, a: Any, axis: int | None = None, dtype: Any = None) -> A
         return call("scan", operator, _neutral(operator, result), values)
 
     scanned = Array.of(whole(node.shape, result, "scanned", lambda site: site.generate(node.shape[:-1], row)))
-    return scanned if along == array.ndim - 1 else moveaxis(scanned, -1, along)
+    return scanned if along == array.ndim - 1 else moveaxis(scanned, -1, along).snapshot()
 
 
 def contract(operands: Sequence[Any], labels: Sequence[Sequence[Any]], output: Sequence[Any]) -> Array:
     """The sum, over the labels that are not in `output`, of the operands' product."""
     arrays = [as_array(operand) for operand in operands]
-    dtype = common_type(*arrays)
+    dtype = np.result_type(*(array.dtype for array in arrays))
     wide = np.dtype(np.float32) if dtype == np.float16 else dtype
     nodes = [converted(array, wide) for array in arrays]
     extents: dict[Any, int] = {}
@@ -295,7 +301,9 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Array:
 
 def dot(a: Any, b: Any) -> Any:
     x, y = as_array(a), as_array(b)
-    return tensordot(x, y, (-1, max(y.ndim - 2, 0))) if x.shape and y.shape else apply(np.multiply, [x, y])
+    if x.shape and y.shape:
+        return tensordot(x, y, (-1, max(y.ndim - 2, 0)))
+    return apply(np.multiply, [astype(x, x.dtype), astype(y, y.dtype)])
 
 
 def einsum(subscripts: str, *operands: Any, optimize: Any = False) -> Array:
@@ -316,4 +324,4 @@ def einsum(subscripts: str, *operands: Any, optimize: Any = False) -> Array:
     if each[1:] or set(each[0]) != set(kept):
         return result
     # As in NumPy, an array that is only rearranged is a view, and may be written.
-    return as_array(operands[0]).view(result.shape, lambda at: tuple(at[kept.index(x)] for x in each[0]))
+    return as_array(operands[0]).viewed(result.shape, lambda at: tuple(at[kept.index(x)] for x in each[0]))

@@ -1,5 +1,6 @@
 """Python's own functions and those of `math`, which differ from NumPy's in their types and in NaN."""
 
+import math
 from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
@@ -26,8 +27,22 @@ def number(dtype: Any, value: Any) -> Array:
 
 def extreme(function: np.ufunc, *values: Any) -> Any:
     if len(values) == 1 and isinstance(values[0], Array):
-        return reductions.extreme(function.__name__[:3], values[0], 0)
+        return _extreme_item(function.__name__[:3], values[0])
     return reduce(partial(_either, function), values if values[1:] else values[0])
+
+
+def _extreme_item(which: str, items: Any) -> Array:
+    if items.ndim != 1:
+        raise Refusal(f"only numbers can be compared here: use np.{which} for arrays")
+    if items.dtype.kind == "f":
+        # No comparison with a NaN holds, so one wins only by coming first.
+        others = where(apply(np.isnan, [items]), -math.inf if which == "max" else math.inf, items)
+        best = reductions.extreme(which, others, 0)
+        result = where(apply(np.isnan, [items[0]]), items[0], best)
+    else:
+        result = reductions.extreme(which, items, 0)
+    result.is_weak = items.has_weak_items
+    return result
 
 
 def _either(function: np.ufunc, *pair: Any) -> Any:
@@ -67,16 +82,25 @@ def sum_(values: Any, start: Any = 0) -> Any:
     if not isinstance(values, Array):
         return sum(values, start)
     # It adds one by one, so small integers are not widened as NumPy's sum does.
-    return start + reductions.sum_(values, 0, None if values.dtype == bool else values.dtype)
+    total = reductions.sum_(values, 0, None if values.dtype == bool else values.dtype)
+    total.is_weak = values.has_weak_items and not total.shape
+    return start + total
 
 
 def quantified(function: Callable[..., Any], values: Any) -> Any:
-    return function(values if isinstance(values, Array) else [truth(value) for value in values])
+    return truth(function(values if isinstance(values, Array) else [truth(value) for value in values]))
 
 
 def as_in_math(function: np.ufunc, *values: Any) -> Array:
+    rounds = function in (np.floor, np.ceil, np.trunc)
+    if rounds and as_array(values[0]).dtype.kind != "f":
+        return number(I64, *values)
     result = apply(function, [number(F64, value) for value in values])
-    return number(I64 if function in (np.floor, np.ceil, np.trunc) else result.dtype, result)
+    return number(I64 if rounds else result.dtype, result)
+
+
+def rounded(value: Any) -> Array:
+    return number(I64, apply(np.rint, [value]) if as_array(value).dtype.kind == "f" else value)
 
 
 def erf(value: Any) -> Array:

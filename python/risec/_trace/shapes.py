@@ -26,7 +26,9 @@ def transpose(a: Any, axes: Any = None) -> Array:
     if len(order) != array.ndim:
         raise ValueError("the axes do not match the array")
     shape = tuple(array.shape[axis] for axis in order)
-    return array.view(shape, lambda indices: tuple(indices[order.index(axis)] for axis in range(array.ndim)))
+    return array.viewed(
+        shape, lambda indices: tuple(indices[order.index(axis)] for axis in range(array.ndim))
+    )
 
 
 def swapaxes(a: Any, axis1: int, axis2: int) -> Array:
@@ -47,7 +49,7 @@ def reshape(a: Any, shape: Any) -> Array:
     new = tuple(array.size // known if extent == -1 and known else extent for extent in wanted)
     if math.prod(new) != array.size or wanted.count(-1) > 1 or min(new, default=0) < 0:
         raise ValueError(f"cannot reshape an array of shape {array.shape} to {wanted}")
-    view = array.view(new, lambda indices: unravel(linear(indices, new), array.shape))
+    view = array.viewed(new, lambda indices: unravel(linear(indices, new), array.shape))
     if is_contiguous(array) or [n for n in new if n != 1] == [n for n in array.shape if n != 1]:
         return view
     # NumPy copies unless the strides happen to fit, so a program must not depend on which it is.
@@ -98,7 +100,7 @@ def _shaped(array: Array) -> np.ndarray[Any, Any]:
 def broadcast_to(array: Any, shape: Any) -> Array:
     source = as_array(array)
     new = np.broadcast_to(_shaped(source), shape).shape
-    return source.view(new, lambda indices: broadcast_indices(indices, source.shape), is_writable=False)
+    return source.viewed(new, lambda indices: broadcast_indices(indices, source.shape), is_writable=False)
 
 
 def flip(m: Any, axis: Any = None) -> Any:
@@ -110,7 +112,7 @@ def flip(m: Any, axis: Any = None) -> Any:
 def diagonal(a: Any) -> Array:
     array = as_array(a)
     shape = (*array.shape[2:], min(array.shape[0], array.shape[1]))
-    return array.view(shape, lambda indices: (indices[-1], indices[-1], *indices[:-1]), is_writable=False)
+    return array.viewed(shape, lambda indices: (indices[-1], indices[-1], *indices[:-1]), is_writable=False)
 
 
 def diff(a: Any, *, axis: int = -1) -> Any:
@@ -130,11 +132,11 @@ def sliding_window_view(x: Any, window_shape: Any, axis: Any = None) -> Array:
             position[each] += offset
         return tuple(position)
 
-    return array.view(shape, locate, is_writable=False)
+    return array.viewed(shape, locate, is_writable=False)
 
 
 def _copied(array: Array, shape: Shape, locate: Locate) -> Array:
-    return Array.of(array.view(shape, locate).node())
+    return Array.of(array.viewed(shape, locate).node())
 
 
 def roll(a: Any, shift: Any, axis: Any = None) -> Array:

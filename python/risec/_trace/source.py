@@ -2,7 +2,9 @@
 
 import ast
 import linecache
+import os
 import sys
+import time
 from dataclasses import dataclass
 from functools import lru_cache
 from types import CellType, CodeType, FunctionType
@@ -13,6 +15,8 @@ from .._errors import Place
 Definition = ast.FunctionDef | ast.Lambda
 MACRO_MARK = "__risec_macro__"
 _LIBRARIES = {"numpy", "risec", *sys.stdlib_module_names} - {"__main__"}
+# Less a second, since the clock of a file system is coarse.
+_STARTED = time.time() - 1
 
 # The text of each function's file as it was when the function was first seen, here or in another process.
 _texts: dict[tuple[str, CodeType], str] = {}
@@ -47,12 +51,32 @@ def captured(function: FunctionType) -> dict[str, Any]:
 
 
 def text_of(function: FunctionType) -> str:
-    """The text of its file, which is empty if there is none."""
+    """The text of its file, which is empty if there is none, or if the function has been edited since it was loaded."""
     code = function.__code__
     if (code.co_filename, code) not in _texts:
         linecache.checkcache(code.co_filename)
-        remember(code, "".join(linecache.getlines(code.co_filename, function.__globals__)))
+        text = "".join(linecache.getlines(code.co_filename, function.__globals__))
+        remember(code, "" if _was_edited(code, text) else text)
     return _texts[code.co_filename, code]
+
+
+def _was_edited(code: CodeType, text: str) -> bool:
+    """Whether the file no longer holds the function. An old file is trusted, as an import hook may change its code."""
+    try:
+        return os.stat(code.co_filename).st_mtime >= _STARTED and code not in _codes(text)
+    except OSError:
+        return False
+
+
+@lru_cache(maxsize=32)
+def _codes(text: str) -> set[CodeType]:
+    try:
+        codes = [compile(text, "", "exec", dont_inherit=True)]
+    except (SyntaxError, ValueError):
+        return set()
+    for code in codes:
+        codes += [each for each in code.co_consts if isinstance(each, CodeType)]
+    return set(codes)
 
 
 def remember(code: CodeType, text: str) -> None:

@@ -15,6 +15,7 @@ DTYPES: dict[str, DType] = {
 BOOL, I64, F64 = DTYPES["bool"], DTYPES["i64"], DTYPES["f64"]
 NUMBERS: dict[type, DType] = {bool: BOOL, int: I64, float: F64}
 """The type in which each of Python's numbers is held."""
+_ARITHMETIC = ("__array_ufunc__", "__mul__")
 _MAX_WRITTEN_OUT = 128
 
 Bounds = tuple[int, int] | None
@@ -26,6 +27,16 @@ def fits(bounds: Bounds, dtype: DType) -> bool:
     if dtype.kind not in "iu" or dtype == I64:
         return True
     return bounds is not None and np.iinfo(dtype).min <= bounds[0] and bounds[1] <= np.iinfo(dtype).max
+
+
+def plain(value: Any) -> np.ndarray[Any, Any]:
+    """The value as a NumPy array, unless it is one that means more than its elements."""
+    if isinstance(value, np.ndarray):
+        if hasattr(value, "mask"):
+            raise TypeError("its mask would be ignored")
+        if any(getattr(type(value), name) is not getattr(np.ndarray, name) for name in _ARITHMETIC):
+            raise TypeError("its own arithmetic would be ignored")
+    return np.asarray(value)
 
 
 def promoted(dtype: DType, is_weak: bool) -> Any:

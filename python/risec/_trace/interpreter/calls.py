@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from ..array import is_traced
+from ..array import is_traced, no_text
 from ..graph import NeedsConstant, Refusal, current
 from ..iteration import ITERATORS
 from ..library import CREATORS, FUNCTIONS
@@ -89,6 +89,8 @@ def call(function: Callable[..., Any], arguments: list[Any], keywords: dict[str,
     if function is print:
         raise Refusal("a kernel cannot print")
     takes_traced = is_traced(arguments) or is_traced(keywords)
+    if takes_traced and function in (repr, ascii, str):
+        raise no_text()
     if type(function).__hash__ is not None and (
         replacement := ITERATORS.get(function) or (FUNCTIONS if takes_traced else CREATORS).get(function)
     ):

@@ -12,6 +12,15 @@ from .frame import check_may_change, check_writable
 
 CONTAINERS = (MutableSequence, MutableMapping, MutableSet)
 _UNREPEATABLE = ("_random.", "numpy.random.", "random.", "secrets.", "time.")
+_UNREPEATABLE_NAMES = {
+    "date.today",
+    "datetime.now",
+    "datetime.today",
+    "datetime.utcnow",
+    "urandom",
+    "uuid1",
+    "uuid4",
+}
 _QUERIES = {"copy", "count", "index", "get", "items", "keys", "values"}
 _ARRAY_WRITERS = {"fill", "partition", "put", "resize", "sort"}
 
@@ -39,7 +48,11 @@ def _is_unrepeatable(value: Any, seen: set[CodeType]) -> bool:
         return f"{value.__name__}.".startswith(_UNREPEATABLE)
     if f"{_module_of(value)}.".startswith(_UNREPEATABLE):
         return True
-    if not is_interpreted(value) or value.__code__ in seen:
+    if not is_interpreted(value):
+        return (
+            isinstance(value, BuiltinMethodType | FunctionType) and value.__qualname__ in _UNREPEATABLE_NAMES
+        )
+    if value.__code__ in seen:
         return False
     seen.add(value.__code__)
     return any(_is_unrepeatable(each, seen) for each in _mentioned(value))

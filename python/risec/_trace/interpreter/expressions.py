@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from .. import control
-from ..array import Array, as_array, is_traced
+from ..array import Array, as_array, is_traced, no_text
 from ..elementwise import apply, truth
 from ..graph import NeedsConstant, Refusal
 from ..iteration import MAX_UNROLLED, Counted, counted, mapped, unrolled
 from ..reductions import any_
+from ..values import NUMBERS
 from . import calls, statements
 from .frame import Frame, made_here
 
@@ -97,7 +98,7 @@ def evaluate(frame: Frame, node: ast.expr) -> Any:
             case ast.FormattedValue(value=value, conversion=conversion, format_spec=spec):
                 convert = {ord("r"): repr, ord("s"): str, ord("a"): ascii}.get(conversion, lambda same: same)
                 if is_traced(shown := evaluate(frame, value)):
-                    raise NeedsConstant("a value that is known only when the kernel runs has no text")
+                    raise no_text()
                 return format(convert(shown), evaluate(frame, spec) if spec else "")
         raise Refusal(f"this kind of expression ({type(node).__name__}) is not supported")
 
@@ -116,7 +117,7 @@ def _table(items: Any) -> Array:
     table = as_array(items)
     table.is_writable = False
     if not isinstance(items, np.ndarray):
-        table.is_weak = all(type(item) in (bool, int, float) for item in items)
+        table.is_weak = all(type(item) in NUMBERS for item in items)
         for item in (item for item in items if isinstance(item, Array) and item.shape):
             table.buffer.may_be_any(item.buffer)
     return table
@@ -127,7 +128,7 @@ def _contains(items: Any, value: Any) -> Any:
         return value in items
     if as_array(value).shape:
         raise Refusal("`in` looks only for a scalar")
-    return truth(any_(apply(np.equal, [items if isinstance(items, Array) else list(items), value])))
+    return truth(any_(apply(np.equal, [items if isinstance(items, Array) else _table(list(items)), value])))
 
 
 def negated(value: Any) -> Any:
@@ -195,6 +196,12 @@ def _compare(frame: Frame, left: Any, ops: Sequence[ast.cmpop], others: Sequence
         case ast.Is() | ast.IsNot():
             if {type(left), type(right)} == {Array, bool}:
                 raise Refusal("`is` cannot test a value that is known only when the kernel runs: use `==`")
+            if (
+                type(left) is type(right) is Array
+                and left.buffer in right.buffer.aliases
+                and left is not right
+            ):
+                raise NeedsConstant("whether these are one array depends on a branch or a loop")
             result: Any = (left is right) == isinstance(ops[0], ast.Is)
         case ast.In() | ast.NotIn():
             result = _contains(right, left)

@@ -31,7 +31,7 @@ def result(frame: Frame) -> Any:
 def _snapshot(value: Any) -> Any:
     if type(value) is tuple:
         return tuple(map(_snapshot, value))
-    return Array.of(value.node()) if isinstance(value, Array) and value.shape else value
+    return value.snapshot() if isinstance(value, Array) and value.shape else value
 
 
 def _tied(merged: Any, returned: list[Any]) -> Any:
