@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ._native import Plan
+from ._trace.values import plain
 
 NDArray = np.ndarray[Any, Any]
-_ARITHMETIC = ("__array_ufunc__", "__mul__")
 
 
 def accept(name: str, value: Any) -> Any:
@@ -23,8 +23,6 @@ def accept(name: str, value: Any) -> Any:
         raise TypeError(
             f"argument `{name}`: cannot take this {type(value).__name__} as an array: {error}"
         ) from error
-    if array.dtype.name == "bfloat16":
-        return array.view(np.uint16)
     if array.dtype.kind not in "biuf" or array.dtype.itemsize > 8:
         found = f"an array of {array.dtype}" if isinstance(value, np.ndarray) else type(value).__name__
         raise TypeError(f"argument `{name}`: expected a real number or an array of them, found {found}")
@@ -33,21 +31,33 @@ def accept(name: str, value: Any) -> Any:
 
 def _as_numpy(value: Any) -> Any:
     if isinstance(value, np.ndarray):
-        if hasattr(value, "mask"):
-            raise TypeError("its mask would be ignored")
-        if any(getattr(type(value), name) is not getattr(np.ndarray, name) for name in _ARITHMETIC):
-            raise TypeError("its own arithmetic would be ignored")
-        return np.asarray(value)
+        return plain(value)
     if hasattr(value, "__dlpack__"):
         return np.from_dlpack(value)
     if isinstance(value, int | float):
         return np.asarray(value)[()]
     array = np.asarray(value)
-    if array.base is None:
-        # It may be a copy, as of a list, in which case a write would be lost.
+    if array.base is None or hasattr(value, "__array__"):
+        # It may be a copy, as of a list or a table, in which case a write would be lost.
         array = array.view()
         array.flags.writeable = False
     return array
+
+
+def check_hashable(name: str, value: Any, role: str) -> None:
+    try:
+        hash(value)
+    except TypeError:
+        raise TypeError(f"argument `{name}`: {role} must be hashable, as a tuple is") from None
+
+
+def not_writable(name: str) -> ValueError:
+    return ValueError(f"argument `{name}` is written, so it must be a writable array")
+
+
+def tupled(results: Any) -> tuple[Any, ...]:
+    """Nothing, one result or several, as a tuple."""
+    return () if results is None else results if isinstance(results, tuple) else (results,)
 
 
 def dense(value: Any) -> Any:
@@ -81,7 +91,7 @@ def separated(names: Sequence[str], values: Sequence[Any], written: Sequence[boo
 
 def outputs(out: Any, plan: Plan) -> list[NDArray]:
     """The arrays of `out=`, checked against the results."""
-    given, results = out if isinstance(out, tuple) else (out,), plan.results
+    given, results = tupled(out), plan.results
     if len(given) != len(results):
         raise TypeError(f"argument `out`: the kernel returns {len(results)} arrays, not {len(given)}")
     arrays: list[NDArray] = []
@@ -94,7 +104,7 @@ def outputs(out: Any, plan: Plan) -> list[NDArray]:
         if array.shape != shape:
             raise ValueError(f"argument `{name}`: expected shape {shape}, found {array.shape}")
         if not array.flags.writeable:
-            raise ValueError(f"argument `{name}` is written, so it must be a writable array")
+            raise not_writable(name)
         if any(overlap(array, earlier) for earlier in arrays):
             raise ValueError(f"argument `{name}` overlaps another output")
         arrays.append(array)

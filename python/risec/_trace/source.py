@@ -2,15 +2,21 @@
 
 import ast
 import linecache
+import os
 import sys
+import time
 from dataclasses import dataclass
 from functools import lru_cache
-from types import CodeType, FunctionType
+from types import CellType, CodeType, FunctionType
 from typing import Any
+
+from .._errors import Place
 
 Definition = ast.FunctionDef | ast.Lambda
 MACRO_MARK = "__risec_macro__"
 _LIBRARIES = {"numpy", "risec", *sys.stdlib_module_names} - {"__main__"}
+# Less a second, since the clock of a file system is coarse.
+_STARTED = time.time() - 1
 
 # The text of each function's file as it was when the function was first seen, here or in another process.
 _texts: dict[tuple[str, CodeType], str] = {}
@@ -21,26 +27,12 @@ class Source:
     filename: str
     text: str
 
-    def point_at(self, node: ast.AST) -> "Place":
+    def point_at(self, node: ast.AST) -> Place:
         line: int = getattr(node, "lineno", 1)
         whole = self.text.split("\n")[line - 1].encode()
         end = getattr(node, "end_col_offset", None) if getattr(node, "end_lineno", line) == line else None
         before, span = (part.decode() for part in (whole[: getattr(node, "col_offset", 0)], whole[:end]))
         return Place(self.filename, line, whole.decode(), len(before), len(span))
-
-
-@dataclass(frozen=True)
-class Place:
-    filename: str
-    line: int
-    text: str
-    start: int
-    end: int
-
-    def __str__(self) -> str:
-        indent = len(self.text) - len(self.text.lstrip())
-        carets = " " * (self.start - indent) + "^" * max(self.end - self.start, 1)
-        return f'  File "{self.filename}", line {self.line}\n    {self.text.strip()}\n    {carets}'
 
 
 def is_interpreted(function: Any) -> bool:
@@ -52,13 +44,39 @@ def is_interpreted(function: Any) -> bool:
     )
 
 
+def captured(function: FunctionType) -> dict[str, Any]:
+    """The variables of enclosing functions that it uses, and that have a value yet."""
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    return {name: cell.cell_contents for name, cell in cells if cell != CellType()}
+
+
 def text_of(function: FunctionType) -> str:
-    """The text of its file, which is empty if there is none."""
+    """The text of its file, which is empty if there is none, or if the function has been edited since it was loaded."""
     code = function.__code__
     if (code.co_filename, code) not in _texts:
         linecache.checkcache(code.co_filename)
-        remember(code, "".join(linecache.getlines(code.co_filename, function.__globals__)))
+        text = "".join(linecache.getlines(code.co_filename, function.__globals__))
+        remember(code, "" if _was_edited(code, text) else text)
     return _texts[code.co_filename, code]
+
+
+def _was_edited(code: CodeType, text: str) -> bool:
+    """Whether the file no longer holds the function. An old file is trusted, as an import hook may change its code."""
+    try:
+        return os.stat(code.co_filename).st_mtime >= _STARTED and code not in _codes(text)
+    except OSError:
+        return False
+
+
+@lru_cache(maxsize=32)
+def _codes(text: str) -> set[CodeType]:
+    try:
+        codes = [compile(text, "", "exec", dont_inherit=True)]
+    except (SyntaxError, ValueError):
+        return set()
+    for code in codes:
+        codes += [each for each in code.co_consts if isinstance(each, CodeType)]
+    return set(codes)
 
 
 def remember(code: CodeType, text: str) -> None:

@@ -6,9 +6,9 @@ the arrays themselves only when the function is left.
 
 from typing import Any
 
-from .array import Array
+from ..array import Array
+from ..graph import NeedsConstant, Poison, current
 from .frame import Frame
-from .graph import NeedsConstant, Poison, current
 
 
 def record(frame: Frame, value: Any) -> Any:
@@ -31,7 +31,7 @@ def result(frame: Frame) -> Any:
 def _snapshot(value: Any) -> Any:
     if type(value) is tuple:
         return tuple(map(_snapshot, value))
-    return Array.of(value.node()) if isinstance(value, Array) and value.shape else value
+    return value.snapshot() if isinstance(value, Array) and value.shape else value
 
 
 def _tied(merged: Any, returned: list[Any]) -> Any:

@@ -6,12 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from ..graph import Refusal
+from ..source import captured, is_interpreted
 from .frame import check_may_change, check_writable
-from .graph import Refusal
-from .source import is_interpreted
 
 CONTAINERS = (MutableSequence, MutableMapping, MutableSet)
 _UNREPEATABLE = ("_random.", "numpy.random.", "random.", "secrets.", "time.")
+_UNREPEATABLE_NAMES = {
+    "date.today",
+    "datetime.now",
+    "datetime.today",
+    "datetime.utcnow",
+    "urandom",
+    "uuid1",
+    "uuid4",
+}
 _QUERIES = {"copy", "count", "index", "get", "items", "keys", "values"}
 _ARRAY_WRITERS = {"fill", "partition", "put", "resize", "sort"}
 
@@ -39,7 +48,11 @@ def _is_unrepeatable(value: Any, seen: set[CodeType]) -> bool:
         return f"{value.__name__}.".startswith(_UNREPEATABLE)
     if f"{_module_of(value)}.".startswith(_UNREPEATABLE):
         return True
-    if not is_interpreted(value) or value.__code__ in seen:
+    if not is_interpreted(value):
+        return (
+            isinstance(value, BuiltinMethodType | FunctionType) and value.__qualname__ in _UNREPEATABLE_NAMES
+        )
+    if value.__code__ in seen:
         return False
     seen.add(value.__code__)
     return any(_is_unrepeatable(each, seen) for each in _mentioned(value))
@@ -52,8 +65,7 @@ def _module_of(value: Any) -> str:
 def _mentioned(function: FunctionType) -> Iterator[Any]:
     """The globals and captured values that it names, and what it may name in those that are modules."""
     names = _names(function.__code__)
-    cells = [cell.cell_contents for cell in function.__closure__ or () if cell != type(cell)()]
-    for value in [*cells, *(function.__globals__.get(name) for name in names)]:
+    for value in [*captured(function).values(), *(function.__globals__.get(name) for name in names)]:
         yield value
         if isinstance(value, ModuleType):
             yield from (vars(value).get(name) for name in names)
