@@ -111,7 +111,12 @@ pub(crate) fn is_loop(prim: &Prim) -> bool {
 
 /// Whether the term is a nest that no directive has touched.
 pub(crate) fn is_plain_nest(term: &Term) -> bool {
-    matches!(term.as_prim(), Some((Prim::Nest(schedules, layout), _))
+    term.as_prim().is_some_and(|(prim, _)| is_plain(prim))
+}
+
+/// [`is_plain_nest`] for its primitive.
+pub(crate) fn is_plain(prim: &Prim) -> bool {
+    matches!(prim, Prim::Nest(schedules, layout)
         if layout.is_identity() && schedules.iter().all(|schedule| *schedule == Schedule::default()))
 }
 

@@ -327,6 +327,11 @@ impl Term {
         self.0.loose_bits
     }
 
+    /// Whether it reads one of the enclosing binders.
+    pub(crate) fn needs_a_binder(&self) -> bool {
+        self.0.loose > 0
+    }
+
     fn binder(&self) -> Option<&Binder> {
         if let Node::Lambda(binder) = self.node() { Some(binder) } else { None }
     }

@@ -11,6 +11,7 @@ mod machine;
 mod model;
 mod plan;
 mod predicates;
+#[doc(hidden)]
 pub mod random;
 mod resolve;
 mod run;

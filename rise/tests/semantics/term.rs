@@ -69,3 +69,17 @@ fn indices_are_substituted_all_at_once_and_clamped_as_values() {
     let fixed = swapped.substitute_indices(&[(i.symbol, 1.into()), (j.symbol, 7.into())]);
     assert_eq!(eval(fixed), "[]: 71 | []: 2");
 }
+
+#[test]
+fn the_invariants_of_a_function_are_its_largest_parts_without_its_variables() {
+    let source = "def main(xs: Array[4, i32], a: i32) =
+        xs |> map(fun(x => let t = a * a in if x < t then (a + 1) * t else x))";
+    let program = rise::Module::from_source("p.rise", source).unwrap().program(None).unwrap();
+    let function = &program.body.as_prim().unwrap().1[0];
+    let found = |skips: fn(&rise::Prim) -> bool| {
+        let each = function.invariants(&skips).into_iter();
+        each.map(|part| (part.term.to_string(), part.label, part.is_conditional)).collect::<Vec<_>>()
+    };
+    assert_eq!(found(|_| false), [("a * a".into(), Some("t"), false), ("a + 1".into(), None, true)]);
+    assert_eq!(found(|prim| *prim == rise::Prim::If), [("a * a".into(), Some("t"), false)]);
+}

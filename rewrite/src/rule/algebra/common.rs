@@ -6,7 +6,7 @@ use rise::{Prim, Symbol, Term, Var};
 
 use super::is_worth_naming;
 use crate::labels::{is_named, new_stage};
-use crate::terms::{is_plain_nest, is_sealed};
+use crate::terms::{is_plain, is_sealed};
 
 /// Names each repeated part just inside the last binder that it needs.
 pub(super) fn share(term: &Term) -> Option<Term> {
@@ -19,7 +19,7 @@ fn in_scope(term: &Term, params: &[Symbol]) -> Term {
         let new = in_scope(&body, &[params, std::slice::from_ref(&var.symbol)].concat());
         return if new.is_same_object(&body) { term.clone() } else { Term::lambda(&var, new) };
     }
-    let mut census = Census { params, inner: Vec::new(), positions: HashMap::new(), parts: Vec::new() };
+    let mut census = Census { params, positions: HashMap::new(), parts: Vec::new() };
     census.count(term, None, true);
     match census.parts.into_iter().find(|part| part.count > 1 && part.is_certain) {
         Some(Part { term: value, label, .. }) => {
@@ -40,10 +40,9 @@ fn in_functions(term: &Term) -> Term {
     }
 }
 
-/// Counts the parts that need one of the `params` (if there are any) and none of the `inner` variables.
+/// Counts the parts that need one of the `params` (if there are any), and no variable that is bound further in.
 struct Census<'p> {
     params: &'p [Symbol],
-    inner: Vec<Symbol>,
     positions: HashMap<Term, usize>,
     /// Outer ones first.
     parts: Vec<Part>,
@@ -64,16 +63,11 @@ impl Census<'_> {
         if !is_ours || is_scheduled(term) {
             return;
         }
-        if let Some((var, body)) = term.open() {
-            self.inner.push(var.symbol);
-            self.count(&body, None, is_certain);
-            self.inner.pop();
+        for part in term.invariants(&has_schedule) {
+            self.count(part.term, part.label, is_certain && !part.is_conditional);
         }
         let Some((prim, args)) = term.as_prim() else { return };
-        if (stage.is_some() || !term.ty().holds_array())
-            && !self.inner.iter().rev().any(|var| term.mentions(var))
-            && is_worth_naming(term)
-        {
+        if (stage.is_some() || !term.ty().holds_array()) && is_worth_naming(term) {
             let at = *self.positions.entry(term.clone()).or_insert(self.parts.len());
             if at == self.parts.len() {
                 self.parts.push(Part { term: term.clone(), count: 0, is_certain, label: None });
@@ -102,9 +96,9 @@ fn replaced(term: &Term, old: &Term, var: &Var) -> Term {
 }
 
 fn is_scheduled(term: &Term) -> bool {
-    match term.as_prim() {
-        Some((Prim::Nest(..), _)) => !is_plain_nest(term),
-        Some((prim, _)) => is_sealed(prim),
-        None => false,
-    }
+    term.as_prim().is_some_and(|(prim, _)| has_schedule(prim))
+}
+
+fn has_schedule(prim: &Prim) -> bool {
+    is_sealed(prim) || matches!(prim, Prim::Nest(..)) && !is_plain(prim)
 }
