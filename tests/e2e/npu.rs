@@ -106,6 +106,13 @@ fn tiles_in_a_fold_are_sized_by_its_step_and_not_by_its_start() {
 }
 
 #[test]
+fn an_empty_result_needs_no_tiles() {
+    let source = include_str!("../../benches/race/wide/strided_conv.rise");
+    let case = Case::new(source, None, &[("ci", 64), ("co", 1), ("h", 2), ("w", 0)]);
+    case.compile("auto", true).and_then(|case| case.check()).unwrap();
+}
+
+#[test]
 fn the_simulator_finds_overflows_missing_barriers_and_races() {
     let case = Case::new(SOFTMAX, None, &[("m", 27), ("n", 531)]).compile("fast", true).unwrap();
     let fault = |edited: String| case.simulate(&edited).unwrap_err();

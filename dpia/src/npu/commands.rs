@@ -44,6 +44,7 @@ impl Translator {
                 self.code.extend(scope.on_all_cores.then_some(Instruction::Meet));
                 self.command(body, &scope)
             }
+            Comm::For { over, .. } | Comm::ParFor { over, .. } if over.extent().is(0) => Ok(()),
             Comm::For { .. } if self.add_product(comm, scope)? => Ok(()),
             Comm::For { over, body } => match self.along(over, scope)? {
                 Some(inner) => {
