@@ -46,8 +46,8 @@ MUTATIONS := 1000000
 mutate: setup
 	RISEC_MUTATIONS=$(MUTATIONS) cargo test $(EVERYTHING) --test e2e -- mutation:: --show-output
 
-# The long differential campaign. Try SEEDS=20000..90000 LIMIT=600; it says where to go on.
-SEEDS := 0..20000
+# The long differential campaign. Try SEEDS=30000..90000 LIMIT=600; it says where to go on.
+SEEDS := 0..30000
 fuzz: setup tools
 	RISEC_SEEDS=$(SEEDS) RISEC_SECONDS=$(LIMIT) cargo test $(EVERYTHING) --test e2e -- --nocapture the_campaign_finds
 
@@ -78,6 +78,7 @@ check-polybench: extension
 	$(LINT_VENV)/bin/python $(POLYBENCH) --check --peers stock --risec $(RISEC)
 
 # Times the compiler's stages, then its kernels against the peers'. Try RACE="blur conv --peers halide".
+RACE := --strategy fast auto
 bench: build
 	@scripts/setup.sh venv $(RACE_VENV) benches/race/requirements.txt
 	cargo bench --locked --bench stages
@@ -86,7 +87,7 @@ bench: build
 	$(RACE_VENV)/bin/python benches/refusals.py --risec $(RISEC)
 	$(RACE_VENV)/bin/python benches/imported.py --risec $(RISEC)
 	$(RACE_VENV)/bin/python benches/dots.py --risec $(RISEC)
-	$(RACE_VENV)/bin/python benches/race/race.py --strategy fast --risec $(RISEC) $(RACE)
+	$(RACE_VENV)/bin/python benches/race/race.py --risec $(RISEC) $(RACE)
 	$(RACE_VENV)/bin/python $(POLYBENCH) --risec $(RISEC)
 
 setup:
