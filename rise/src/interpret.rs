@@ -10,10 +10,11 @@ mod machine;
 mod memory;
 mod reference;
 mod rounding;
+mod unpack;
 mod value;
 
 use crate::{Leaf, Prim, Program, Sizes, Tensor, Term, Type};
-use machine::Machine;
+use machine::{Floats, Machine};
 pub use memory::available_memory;
 pub use reference::Reference;
 use value::Value;
@@ -35,14 +36,18 @@ impl Program {
         inputs: &[Tensor],
         fuel: &mut u64,
     ) -> Result<Vec<Tensor>, String> {
-        self.evaluate(sizes, inputs, fuel, false, |result, ty| {
-            let mut outputs = ty.leaves().iter().map(Leaf::zeros).collect::<Result<Vec<_>, _>>()?;
-            result.store(ty, &mut outputs, 0).map_err(|(output, position)| {
-                let place = outputs[output].place(position);
-                format!("output {output}{place} is undefined: it comes from a read out of range")
-            })?;
-            Ok(outputs)
-        })
+        self.evaluate(sizes, inputs, fuel, Floats::AsTyped, outputs)
+    }
+
+    /// Like [`Self::interpret_within`], but computes floats in `f64`, and rounds only casts and the result.
+    /// Over a long sum, code that regroups is closer to this than to the written order.
+    pub fn interpret_widely(
+        &self,
+        sizes: &Sizes,
+        inputs: &[Tensor],
+        fuel: &mut u64,
+    ) -> Result<Vec<Tensor>, String> {
+        self.evaluate(sizes, inputs, fuel, Floats::Wide, outputs)
     }
 
     /// Checks the inputs, runs the program, and hands `finish` the result and its type.
@@ -51,7 +56,7 @@ impl Program {
         sizes: &Sizes,
         inputs: &[Tensor],
         fuel: &mut u64,
-        bounds_errors: bool,
+        floats: Floats,
         finish: impl FnOnce(&Value, &Type) -> Result<T, String>,
     ) -> Result<T, String> {
         let program = self.with_all_sizes(sizes)?;
@@ -74,8 +79,9 @@ impl Program {
         if !function.is_closed() {
             return Err(format!("`{}` mentions a variable that is not in scope", self.name));
         }
+        let function = unpack::unpacked(&function);
         let mut machine = Machine::new(*fuel);
-        machine.bounds_errors = bounds_errors;
+        machine.floats = floats;
         let result = machine.run(&function, arguments);
         *fuel = machine.fuel;
         finish(&result.map_err(|stop| stop.to_string())?, program.body.ty())
@@ -88,6 +94,15 @@ impl Program {
             None => self.specialise(sizes),
         }
     }
+}
+
+fn outputs(result: &Value, ty: &Type) -> Result<Vec<Tensor>, String> {
+    let mut outputs = ty.leaves().iter().map(Leaf::zeros).collect::<Result<Vec<_>, _>>()?;
+    result.store(ty, &mut outputs, 0).map_err(|(output, position)| {
+        let place = outputs[output].place(position);
+        format!("output {output}{place} is undefined: it comes from a read out of range")
+    })?;
+    Ok(outputs)
 }
 
 /// The value of a closed term with literal sizes, written with literals, `Array` and `Pair`.

@@ -48,7 +48,7 @@ impl Run {
             (true, true) => entry.compile(&sizes)?.program().interpret(&Sizes::new(), &inputs)?,
         };
         if self.verify {
-            verify(program, &program.interpret(&sizes, &inputs)?, &outputs, self.entry.floats())?;
+            verify(program, &sizes, &inputs, &outputs, self.entry.floats())?;
         }
         if !self.outputs.is_empty() {
             self.write(saved.into_iter().map(|at| (&signature.outputs[at], &outputs[at])))
@@ -110,11 +110,26 @@ fn simulator(entry: &Entry, sizes: &Sizes) -> Result<Executable> {
     compilation.simulate(&String::from_utf8_lossy(&compilation.emit(Emit::Mlir, "kernel")?))
 }
 
-fn verify(program: &Program, expected: &[Tensor], found: &[Tensor], floats: FloatMode) -> Result<()> {
-    rise::compare(expected, found, tolerance(program, floats))
-        .map_err(|difference| format!("native code differs from the interpreter: {difference}"))?;
-    let how =
-        if rise::compare(expected, found, Tolerance::EXACT).is_ok() { "exactly" } else { "within rounding" };
+fn verify(
+    program: &Program,
+    sizes: &Sizes,
+    inputs: &[Tensor],
+    found: &[Tensor],
+    floats: FloatMode,
+) -> Result<()> {
+    let (expected, tolerance) = (program.interpret(sizes, inputs)?, tolerance(program, floats));
+    let is_accurate = || {
+        let wide = program.interpret_widely(sizes, inputs, &mut { u64::MAX });
+        wide.is_ok_and(|wide| rise::compare(&wide, found, tolerance).is_ok())
+    };
+    let how = match rise::compare(&expected, found, tolerance) {
+        Ok(()) if rise::compare(&expected, found, Tolerance::EXACT).is_ok() => "exactly",
+        Ok(()) => "within rounding",
+        Err(_) if floats == FloatMode::Relaxed && is_accurate() => "in f64; the written order rounds more",
+        Err(difference) => {
+            return Err(format!("native code differs from the interpreter: {difference}").into());
+        }
+    };
     say(format_args!("verified: native code agrees with the interpreter {how}"));
     Ok(())
 }

@@ -111,7 +111,8 @@ impl Tune {
 
     fn serve(&self, entry: &Entry) -> Result<()> {
         let usual = super::run::tolerance(&entry.program, self.entry.floats());
-        tune::serve(&entry.program, self.tolerance.map_or(usual, Tolerance::Relative), |strategy, sizes| {
+        let tolerance = self.tolerance.map_or(usual, Tolerance::Relative);
+        tune::serve(&entry.program, tolerance, self.entry.floats(), |strategy, sizes| {
             // On a GPU, `naive` would be one thread. The CPU gives the expected outputs instead.
             if strategy == "naive" && entry.target().accelerator().is_some() {
                 let options = Options { target: Target::host(), ..entry.options(sizes) };

@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rise::{Program, Sizes, Tensor, Tolerance};
+use rise::{FloatMode, Program, Sizes, Tensor, Tolerance};
 use serde::{Deserialize, Serialize};
 
 use super::{Failure, FailureKind};
@@ -14,6 +14,8 @@ use crate::{Argument, Error, Executable, Result, Signature, Timing};
 
 /// How long a candidate runs in one turn of a duel.
 pub(super) const ROUND: Duration = Duration::from_millis(30);
+/// The interpreter's steps for a second opinion on outputs that differ, which take a few seconds.
+const WIDE_FUEL: u64 = 100_000_000;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Request {
@@ -35,6 +37,7 @@ pub(super) struct Reply {
 pub fn serve(
     program: &Program,
     tolerance: Tolerance,
+    floats: FloatMode,
     compile: impl FnOnce(&str, &Sizes) -> Result<Executable>,
 ) -> Result<()> {
     // SAFETY: this only asks for a signal, so that an endless kernel does not outlive a killed tuner.
@@ -55,15 +58,26 @@ pub fn serve(
         Ok(outputs) => outputs,
         Err(error) => return refuse(FailureKind::Crashed, error.0.message()),
     };
-    let expected = request.folder.join("expected");
+    let compare = |folder: &Path| {
+        let kept = read(&signature.outputs, &sizes, |at| folder.join(at.to_string()))?;
+        Result::Ok(rise::compare(&kept, &outputs, tolerance))
+    };
+    let (expected, wide) = (request.folder.join("expected"), request.folder.join("wide"));
     if !expected.exists() {
         keep(&outputs, &expected).map_err(unusable)?;
-    } else if let Err(difference) = rise::compare(
-        &read(&signature.outputs, &sizes, |at| expected.join(at.to_string()))?,
-        &outputs,
-        tolerance,
-    ) {
-        return refuse(FailureKind::Wrong, &difference);
+    } else if let Err(difference) = compare(&expected)? {
+        // Over a long sum, the written order is the less accurate one.
+        if floats == FloatMode::Relaxed
+            && !wide.exists()
+            && let Ok(accurate) = program.interpret_widely(&sizes, &inputs, &mut { WIDE_FUEL })
+        {
+            // Another child may have got there first.
+            keep(&accurate, &wide)
+                .or_else(|cause| if wide.exists() { Ok(()) } else { Err(unusable(cause)) })?;
+        }
+        if !wide.exists() || compare(&wide)?.is_err() {
+            return refuse(FailureKind::Wrong, &difference);
+        }
     }
     drop(outputs);
 

@@ -97,6 +97,7 @@ fn size_conditions_are_explained() {
     let sandbox = Sandbox::with("def f{n}(xs: Array[n, i32]) = xs |> split(2) |> map(sum)");
     sandbox.risec("run p.rise --input [1,2,3,4]").prints(&["[3, 7]"]);
     sandbox.risec("run p.rise --input [1,2,3]").fails("split");
+    sandbox.risec("run p.rise --input [1,2,3]").fails("for n = 3; `take` whole rows first");
     sandbox.risec("build p.rise --size n=3 -o f.so").fails("n = 3");
 }
 
@@ -176,16 +177,20 @@ fn verify_reports_in_one_line() {
 
 #[test]
 fn verify_notices_a_difference() {
-    // Fused into one operation, the square is not rounded before the subtraction cancels it.
-    let sandbox = Sandbox::with("def f(x: f32, y: f32) = x * x - y");
-    let run = "run p.rise --verify --input 4097 --input 16785408 --output out.npy";
-    if cfg!(target_arch = "aarch64") || risec::Target::host().has_feature("fma") {
-        sandbox.risec(run).fails_briefly("differs from the interpreter: output 0: expected 0.0, found 1.0");
-        assert_eq!(sandbox.files(), ["p.rise"]);
-    } else {
-        eprintln!("skipped in part: this processor has no fused multiply-add");
-    }
+    // The sum is 2, and so it is in the written order. By lanes it is 0.
+    let sandbox = Sandbox::with("def total{n}(xs: Array[n, f32]) = sum(xs)");
+    let run = "run p.rise --verify --input [1e8,-1e8,1,1] --output out.npy --strategy try(vectorize(n,2))";
+    sandbox.risec(run).fails_briefly("differs from the interpreter: output 0: expected 2.0, found 0.0");
+    assert_eq!(sandbox.files(), ["p.rise"]);
     sandbox.risec(&format!("{run} --strict-float")).succeeds();
+}
+
+#[test]
+fn verify_takes_a_result_that_is_more_accurate_than_the_written_order() {
+    let sandbox = Sandbox::with("def norm{n}(xs: Array[n, f32]) = dot(xs, xs)");
+    let outcome = sandbox.risec("run p.rise --verify --random --size n=1000000");
+    outcome.succeeds();
+    assert!(outcome.stderr.contains("agrees with the interpreter in f64"), "{}", outcome.stderr);
 }
 
 #[test]

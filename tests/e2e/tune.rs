@@ -62,16 +62,28 @@ fn the_shortest_budget_gives_the_start() {
 
 #[test]
 fn a_wrong_output_has_no_time() {
-    // In the written order the sum is 1, and by lanes it is 2.
+    // The sum is 2, and so it is in the written order. By lanes it is 0.
     let sandbox = Sandbox::with("def total{n}(xs: Array[n, f32]) = sum(xs)");
-    let tune = "tune p.rise --input [1e8,1,-1e8,1] --budget 600 -o t.rise --strategy";
+    let tune = "tune p.rise --input [1e8,-1e8,1,1] --budget 600 -o t.rise --strategy";
     sandbox.risec(&format!("{tune} oneOf(id,vectorize(n,2))")).succeeds();
     assert_eq!(results(&sandbox), ["timed", "wrong"]);
     assert!(sandbox.text("t.rise").ends_with("= id\n"));
 
     let sandbox = Sandbox::with(&sandbox.text("p.rise"));
-    sandbox.risec(&format!("{tune} oneOf(vectorize(n,2))")).fails("expected 1.0, found 2.0");
+    sandbox.risec(&format!("{tune} oneOf(vectorize(n,2))")).fails("expected 2.0, found 0.0");
     assert_eq!(sandbox.files(), ["p.rise"]);
+}
+
+#[test]
+fn an_output_that_is_more_accurate_than_the_written_order_is_right() {
+    // The sum is 2, and so it is by lanes. In the written order it is 1.
+    let sandbox = Sandbox::with("def total{n}(xs: Array[n, f32]) = sum(xs)");
+    sandbox
+        .risec(
+            "tune p.rise --input [1e8,1,-1e8,1] --budget 600 -o t.rise --strategy oneOf(id,vectorize(n,2))",
+        )
+        .succeeds();
+    assert_eq!(results(&sandbox), ["timed", "timed"]);
 }
 
 #[test]
@@ -209,4 +221,8 @@ fn a_strategy_file_in_format_1_applies_and_a_later_one_is_refused() {
     sandbox.risec(run).prints(&["[[11.0]]"]);
     sandbox.write("t.rise", text.replace("format 1", "format 2"));
     sandbox.risec(run).fails("has format 2");
+    sandbox.write("t.rise", format!("\u{feff}{}", text.replace("format 1", "format 2")));
+    sandbox.risec(run).fails("has format 2");
+    sandbox.write("user.rise", "import \"t.rise\"\nstrategy own = chosen");
+    sandbox.risec(&run.replace("t.rise", "user.rise")).fails("has format 2");
 }

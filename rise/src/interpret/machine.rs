@@ -15,8 +15,17 @@ pub struct Machine<'t> {
     /// Each table is unpacked once.
     tables: HashMap<&'t Table, Value<'t>>,
     pub fuel: u64,
-    /// Whether float arithmetic gives [`Value::Rounded`].
-    pub bounds_errors: bool,
+    pub floats: Floats,
+}
+
+/// How float arithmetic is done. All but the first give [`Value::Rounded`].
+#[derive(Clone, Copy)]
+pub enum Floats {
+    AsTyped,
+    /// In `f64`.
+    Wide,
+    /// In `f64`, with a bound on the error of their own type.
+    Bounded,
 }
 
 /// Why evaluation gave up.
@@ -41,7 +50,7 @@ enum Function<'t> {
 
 impl<'t> Machine<'t> {
     pub fn new(fuel: u64) -> Self {
-        Self { stack: Vec::new(), tables: HashMap::new(), fuel, bounds_errors: false }
+        Self { stack: Vec::new(), tables: HashMap::new(), fuel, floats: Floats::AsTyped }
     }
 
     /// The value of a closed term applied to `arguments`.
@@ -81,11 +90,11 @@ impl<'t> Machine<'t> {
         Ok(match (prim, args) {
             (Prim::Op(op), [a]) => {
                 let x = self.eval(a, dying)?;
-                operate(*op, lane_type(a.ty()), &x, &x, self.bounds_errors)
+                operate(*op, lane_type(a.ty()), &x, &x, self.floats)
             }
             (Prim::Op(op), [a, b]) => {
                 let (x, y) = (self.eval(a, dying.before(b))?, self.eval(b, dying)?);
-                operate(*op, lane_type(a.ty()), &x, &y, self.bounds_errors)
+                operate(*op, lane_type(a.ty()), &x, &y, self.floats)
             }
             (Prim::If, [test, then, otherwise]) => {
                 match self.eval(test, dying.before(then).before(otherwise))?.as_bool() {
@@ -392,16 +401,19 @@ fn lane_type(ty: &Type) -> ScalarType {
 }
 
 /// `op` on scalars, or lane by lane. An operation with one operand gets it twice.
-fn operate<'t>(op: Op, ty: ScalarType, a: &Value<'t>, b: &Value<'t>, bounds_errors: bool) -> Value<'t> {
-    match (a, b) {
-        (Value::Scalar(_) | Value::Rounded(_), _) if bounds_errors && ty.is_float() => {
+fn operate<'t>(op: Op, ty: ScalarType, a: &Value<'t>, b: &Value<'t>, floats: Floats) -> Value<'t> {
+    match (a, b, floats) {
+        (Value::Scalar(_) | Value::Rounded(_), _, Floats::Bounded) if ty.is_float() => {
             rounding::operate(op, ty, a, b)
         }
-        (Value::Scalar(a), Value::Scalar(b)) => {
+        (Value::Scalar(_) | Value::Rounded(_), _, Floats::Wide) if ty.is_float() => {
+            rounding::operate_widely(op, ty, a, b)
+        }
+        (Value::Scalar(a), Value::Scalar(b), _) => {
             Value::Scalar(op.apply(&[Scalar::from_bits(ty, *a), Scalar::from_bits(ty, *b)]).bits())
         }
-        (Value::Array(lanes), _) => {
-            Value::tabulate(lanes.len(), |i| operate(op, ty, a.at(i), b.at(i), bounds_errors))
+        (Value::Array(lanes), ..) => {
+            Value::tabulate(lanes.len(), |i| operate(op, ty, a.at(i), b.at(i), floats))
         }
         _ => Value::Undefined,
     }

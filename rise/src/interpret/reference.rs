@@ -1,6 +1,6 @@
 //! What a program may give under [`crate::FloatMode::Relaxed`].
 
-use super::machine::length;
+use super::machine::{Floats, length};
 use super::rounding::Rounded;
 use super::value::Value;
 use crate::{Program, Scalar, ScalarType, Sizes, Tensor, Type};
@@ -19,7 +19,7 @@ enum Allowed {
 impl Program {
     /// Like [`Self::interpret_within`], but computes floats in `f64`, with a bound on the error of their own type.
     pub fn reference(&self, sizes: &Sizes, inputs: &[Tensor], fuel: &mut u64) -> Result<Reference, String> {
-        self.evaluate(sizes, inputs, fuel, true, |result, ty| {
+        self.evaluate(sizes, inputs, fuel, Floats::Bounded, |result, ty| {
             let mut outputs = vec![Vec::new(); ty.leaves().len()];
             collect(result, ty, &mut outputs);
             Ok(Reference(outputs))

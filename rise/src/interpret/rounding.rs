@@ -84,6 +84,18 @@ pub fn operate<'t>(op: Op, ty: ScalarType, a: &Value<'t>, b: &Value<'t>) -> Valu
     result().unwrap_or_default()
 }
 
+/// `op` in `f64` on operands of the float type `ty`, with no account of errors.
+pub fn operate_widely<'t>(op: Op, ty: ScalarType, a: &Value<'t>, b: &Value<'t>) -> Value<'t> {
+    let width = if let Op::Bitcast(_) = op { ty } else { ScalarType::F64 };
+    let (Some(x), Some(y)) = (a.as_float(ty), b.as_float(ty)) else { return Value::Undefined };
+    let result = op.apply(&[x, y].map(|each| Scalar::from_float(width, each)));
+    match op {
+        Op::Cast(_) | Op::Bitcast(_) => Value::Scalar(result.bits()),
+        _ if op.is_comparison() => Value::Scalar(result.bits()),
+        _ => Rounded::exact(result.to_float()).into(),
+    }
+}
+
 impl Rounded {
     fn exact(value: f64) -> Self {
         Self { value, magnitude: value.abs(), error: 0.0 }

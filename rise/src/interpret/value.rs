@@ -13,7 +13,7 @@ pub enum Value<'t> {
     Undefined,
     /// The bits of a scalar, or of an index as an `i64`. Its type is the term's.
     Scalar(u64),
-    /// A float of [`crate::Program::reference`].
+    /// A float that was computed in `f64`, whatever its type.
     Rounded(Rc<Rounded>),
     /// An array or a vector.
     Array(Rc<Vec<Value<'t>>>),
@@ -45,6 +45,10 @@ impl<'t> Value<'t> {
 
     pub fn as_scalar(&self, ty: ScalarType) -> Option<Scalar> {
         self.bits().map(|bits| Scalar::from_bits(ty, bits))
+    }
+
+    pub fn as_float(&self, ty: ScalarType) -> Option<f64> {
+        if let Value::Rounded(wide) = self { Some(wide.value) } else { Some(self.as_scalar(ty)?.to_float()) }
     }
 
     pub fn as_bool(&self) -> Option<bool> {
@@ -107,7 +111,11 @@ impl<'t> Value<'t> {
             a.store(first, tensors, position)?;
             b.store(second, &mut tensors[skip..], position).map_err(|(tensor, at)| (skip + tensor, at))
         } else {
-            tensors[0].set(position, self.as_scalar(tensors[0].element()).ok_or((0, position))?);
+            let scalar = match self {
+                Value::Rounded(wide) => Scalar::from_float(tensors[0].element(), wide.value),
+                _ => self.as_scalar(tensors[0].element()).ok_or((0, position))?,
+            };
+            tensors[0].set(position, scalar);
             Ok(())
         }
     }

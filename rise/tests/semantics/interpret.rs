@@ -102,7 +102,13 @@ fn bad_sizes_and_inputs_are_errors() {
     let (xs, i) = (Var::fresh("xs", Type::array(&n, I64)), Var::fresh("i", idx(&n)));
     let mut program = program(&[&symbol], &[&xs, &i], Term::prim(Index, [xs.term(), i.term()]));
     let reason = "`split` must fit".into();
-    program.conditions.push(Condition { left: &n % 2, relation: Relation::Equal, right: 0.into(), reason });
+    program.conditions.push(Condition {
+        left: &n % 2,
+        relation: Relation::Equal,
+        right: 0.into(),
+        reason,
+        advice: None,
+    });
     let sizes = |n| Sizes::from([(symbol.clone(), n)]);
     let run = |sizes: Sizes, element, i| {
         let inputs = [tensor(element, &[2], &[5.0, 6.0]), tensor(ScalarType::I64, &[], &[i])];
@@ -164,4 +170,15 @@ fn constants_are_folded_when_that_is_cheap() {
     ] {
         assert_eq!(constant_value(&term), None, "{term:?}");
     }
+}
+
+#[test]
+fn an_array_in_a_pair_is_updated_in_place_although_the_other_half_is_read_later() {
+    let source = "def main{n}(xs: Array[n, i32]) = snd(fold(seq, (0, xs), fun(i: Idx[n], s =>
+        let sums = update(snd(s), [i], fst(s) + xs[i]) in (fst(s) + xs[i], sums))))";
+    let program = rise::Module::from_source("p.rise", source).unwrap().program(None).unwrap();
+    let (sizes, ones) =
+        (Sizes::from([(program.sizes[0].clone(), 2000)]), tensor(ScalarType::I32, &[2000], &[1.0; 2000]));
+    let sums = program.interpret_within(&sizes, &[ones], &mut 100_000).unwrap();
+    assert_eq!(sums[0].as_slice(), Some(&(1..=2000).collect::<Vec<i32>>()[..]));
 }
