@@ -79,6 +79,14 @@ fn strict_floats_keep_their_order() {
 }
 
 #[test]
+fn a_factor_stays_in_a_sum_of_f16_which_it_may_keep_from_overflowing() {
+    for (ty, leaves) in [("f16", false), ("f32", true)] {
+        let mean = format!("def mean(x: Array[1024, {ty}], k: {ty}) = x |> map(fun(v => v / k)) |> sum");
+        assert_eq!(Case::new(&mean, None).saturation().improvement().is_some(), leaves, "{ty}");
+    }
+}
+
+#[test]
 fn a_product_meets_the_vector_first() {
     for entry in ["chain", "chainByIndex", "chainTwice"] {
         assert_eq!(loop_depth(&case(entry).checked("saturate")), 2, "{entry}");

@@ -2,7 +2,7 @@
 
 use rise::{FloatMode, Loop, Nest, Node, Op, Prim, Symbol, Term};
 
-use super::product::{Factor, Reduction};
+use super::product::{Factor, Reduction, distributes};
 use super::weights;
 use crate::rule::walk::{subterms, without_sizes};
 use crate::terms::may_not_end;
@@ -45,7 +45,7 @@ impl Sorter {
         }
         match (term.as_prim(), ty) {
             (Some((Prim::Op(op @ (Mul | Div)), _)), Some(ty))
-                if regroups && (*op == Mul || ty.is_float()) && !may_not_end(term) =>
+                if regroups && distributes(ty) && (*op == Mul || ty.is_float()) && !may_not_end(term) =>
             {
                 let mut sum = Reduction { op: Add, ty, start: None, loops: Vec::new(), factors: Vec::new() };
                 sum.factors = sum.flattened(term, self.floats);

@@ -39,7 +39,7 @@ impl Reduction {
 
     /// The factors of a term, with the loops of its sums added to ours.
     pub fn flattened(&mut self, term: &Term, floats: FloatMode) -> Vec<Factor> {
-        let is_sum = self.op == Op::Add;
+        let is_sum = self.op == Op::Add && distributes(self.ty);
         if let Some(inner) =
             Self::of(term, floats).filter(|inner| inner.op == self.op && inner.start.is_none())
         {
@@ -106,6 +106,11 @@ impl Factor {
     pub fn varies_with(&self, over: &Loop) -> bool {
         self.term.mentions(&over.var.symbol)
     }
+}
+
+/// Whether a factor may leave a sum. In `f16` it may be all that keeps the sum below 65,504, as in a mean.
+pub(super) fn distributes(ty: ScalarType) -> bool {
+    ty != ScalarType::F16
 }
 
 fn free_fold(term: &Term) -> Option<Fold> {

@@ -104,6 +104,7 @@ impl Expansion<'_> {
         let is_product = |element: &Term| {
             let is_exact = element.ty().as_scalar().is_some_and(|ty| ty.is_integer());
             (is_exact || floats == FloatMode::Relaxed)
+                && element.ty().as_scalar().is_some_and(super::product::distributes)
                 && (matches!(element.as_prim(), Some((Prim::Op(Op::Mul | Op::Div), _)))
                     || Reduction::of(element, floats).is_some_and(|sum| {
                         sum.op == Op::Add && sum.start.is_none() && sum.loops.len() <= MAX_EXPANDED
