@@ -149,15 +149,22 @@ struct Image {
 
 impl Image {
     fn read(bytes: &[u8]) -> Result<Self, String> {
+        /// Deflate cannot do better.
+        const BEST_COMPRESSION: usize = 1032;
+        const TRUNCATED: &str = "the PNG file is truncated";
         let fault = |error| match error {
             DecodingError::IoError(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => {
-                "the PNG file is truncated".to_owned()
+                TRUNCATED.to_owned()
             }
             _ => format!("the PNG file is not valid: {error}"),
         };
         let mut decoder = Decoder::new(Cursor::new(bytes));
         decoder.set_transformations(Transformations::EXPAND);
         let mut reader = decoder.read_info().map_err(fault)?;
+        if reader.info().raw_bytes() / BEST_COMPRESSION > bytes.len() {
+            let (width, height) = reader.info().size();
+            return Err(format!("{TRUNCATED}: {} bytes cannot hold {width} x {height} pixels", bytes.len()));
+        }
         let mut data = super::zeros(ScalarType::U8, vec![reader.output_buffer_size().unwrap_or(usize::MAX)])?;
         let frame = reader.next_frame(data.bytes_mut()).map_err(fault)?;
         reader.finish().map_err(fault)?;
@@ -269,6 +276,15 @@ mod tests {
         assert!(decoded(&veiled, &[0, 0, 2], U8).contains("16-bit sample 258 does not fit in u8"));
         assert!(decoded(&veiled, &[0], U16).contains("2 or 3 dimensions"));
         assert!((8..veiled.len()).all(|end| decoded(&veiled[..end], &[0, 0, 0], U16).contains("truncated")));
+    }
+
+    #[test]
+    fn a_header_that_promises_too_much_is_refused_before_allocating() {
+        let mut bytes = Vec::new();
+        let mut writer = Encoder::new(&mut bytes, 100_000, 100_000).write_header().unwrap();
+        writer.write_chunk(png::chunk::IDAT, &[0x78]).unwrap();
+        drop(writer);
+        assert!(decoded(&bytes, &[0, 0], U8).contains("cannot hold 100000 x 100000 pixels"));
     }
 
     #[test]
