@@ -201,6 +201,9 @@ impl Exporter {
         if part.shape.is_none() || part.position.is_empty() && !part.rest().is_empty() {
             return part.clone();
         }
+        if has_no_elements(part.rest()) {
+            return self.empty(part.element, part.rest().to_vec());
+        }
         if !part.rest().is_empty() {
             let (slice, place) =
                 (Value::tensor(String::new(), part.element, part.rest().to_vec()), self.slice(part));
@@ -219,6 +222,9 @@ impl Exporter {
     pub(super) fn insert(&mut self, values: &[Value], tensors: &[Value], position: &[Nat]) -> Vec<Value> {
         let each = values.iter().zip(tensors).map(|(value, tensor)| {
             let part = tensor.at(position);
+            if has_no_elements(part.rest()) {
+                return tensor.clone();
+            }
             let value = self.with_shape(value, part.rest());
             let operation = if part.rest().is_empty() {
                 let indices = list(position, |index| self.nat(index));
@@ -285,6 +291,11 @@ pub(super) fn applied(function: &Term, arguments: &[&Term]) -> Term {
         }
         _ => function.clone(),
     }
+}
+
+/// MLIR refuses a slice of such a tensor, since even offset 0 is out of its bounds.
+fn has_no_elements(shape: &[Nat]) -> bool {
+    shape.iter().filter_map(Nat::as_constant).any(|length| length <= 0)
 }
 
 fn unsupported(what: &str) -> Diagnostic {
