@@ -113,6 +113,10 @@ impl Case {
             match runner.run(&strategy.plan(&self.program, &self.settings)?, &term, &context) {
                 Ok(new) => term = runner.lower(&new, &context),
                 Err(Stop::Fail(refusal)) => step.refusal = Some(refusal),
+                // The first part of a composite step may show that the loop of its second never runs.
+                Err(Stop::Error(error)) if is_about_a_lost_loop(&error, &step.text) => {
+                    step.refusal = Some(error)
+                }
                 Err(Stop::Error(error)) => return Err(error),
             }
         }
@@ -174,6 +178,10 @@ fn source_of(entry: &str) -> String {
         }
     }
     source
+}
+
+fn is_about_a_lost_loop(error: &Diagnostic, step: &str) -> bool {
+    error.message().contains("there is no loop") && !error.message().contains(step)
 }
 
 fn defined_name(definition: &str) -> Option<&str> {

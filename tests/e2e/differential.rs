@@ -8,6 +8,7 @@ mod draw;
 mod expected;
 #[path = "../../mlir-bridge/tests/native/guarded.rs"]
 mod guarded;
+mod large;
 mod shrink;
 mod worker;
 
@@ -35,6 +36,9 @@ fn the_campaign_finds_no_fault() {
     eprintln!("{tally}");
     assert!(tally.faults.is_empty(), "these seeds failed: {:?}", tally.faults);
     assert!(seeds != SLICE || tally.routes.values().all(|counts| counts.agreed > 0), "a route ran nothing");
+    let (agreed, not_run) =
+        tally.routes.values().fold((0, 0), |(a, n), own| (a + own.agreed, n + own.not_run));
+    assert!(not_run <= 5 + agreed / 20, "too many cases were not run");
 }
 
 /// `RISEC_CASES` names another folder. A case that fails is shrunk.

@@ -31,7 +31,7 @@ pub struct Tally {
 #[derive(Default)]
 pub struct Counts {
     pub agreed: usize,
-    not_run: usize,
+    pub not_run: usize,
     failed: usize,
     calls: usize,
     elements: usize,

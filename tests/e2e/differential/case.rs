@@ -17,6 +17,8 @@ pub struct Case {
     pub floats: FloatMode,
     /// The form of MLIR in which the program is exported, and then imported again.
     pub through: Option<String>,
+    /// The strategy for what was imported.
+    pub then: String,
     /// The sizes that are fixed when compiling, at their values in the first run.
     pub fixed: Vec<String>,
     pub runs: Vec<Run>,
@@ -47,6 +49,7 @@ impl Case {
                 FloatMode::Strict
             },
             through: one("through"),
+            then: one("then").unwrap_or("naive".into()),
             fixed: lines("fixed").flat_map(str::split_whitespace).map(String::from).collect(),
             runs: runs.filter(|runs| !runs.is_empty()).ok_or("no line like `// run: 7 n=3`".to_owned())?,
         })
@@ -149,6 +152,7 @@ impl fmt::Display for Case {
             ("target", Some(self.target.clone()).filter(|target| target != "cpu")),
             ("floats", (self.floats == FloatMode::Relaxed).then(|| "relaxed".into())),
             ("through", self.through.clone()),
+            ("then", Some(self.then.clone()).filter(|strategy| strategy != "naive")),
             ("fixed", Some(self.fixed.join(" ")).filter(|names| !names.is_empty())),
         ];
         for (key, value) in settings {

@@ -16,8 +16,11 @@ const MAX_STAGED_STEPS: u64 = 20_000;
 /// Parts of the errors with which a GPU turns down a schedule. None of `auto`'s may get one.
 const BAD_MAPPINGS: [&str; 5] =
     ["-level loop", "local memory", "private memory", "shifted inward", "must wait together"];
-/// And those for a program that is beyond Vulkan's limit on scalar inputs, or lavapipe's on loop iterations.
-const DEVICE_LIMITS: [&str; 2] = ["bytes of scalars and sizes", "stops a thread after"];
+/// And a program that is beyond Vulkan's limit on scalar inputs.
+const TOO_MANY_SCALARS: &str = "bytes of scalars and sizes";
+/// And one that is beyond lavapipe's 65,535 loop iterations. In a short run that would be an endless loop.
+const TOO_MANY_ITERATIONS: &str = "stops a thread after";
+const LONG_RUN_STEPS: u64 = 10_000;
 
 #[derive(Serialize, Deserialize)]
 pub enum Outcome {
@@ -66,8 +69,10 @@ pub fn check(case: &Case, enter: &mut dyn FnMut(Stage)) -> risec::Result<Outcome
     if runs.is_empty() {
         return Ok(Outcome::NotRun("the interpreter finished no run".into()));
     }
+    let is_long = runs.iter().any(|run| run.steps >= LONG_RUN_STEPS);
     let is_refusal = |error: &str| {
-        DEVICE_LIMITS.iter().any(|part| error.contains(part))
+        error.contains(TOO_MANY_SCALARS)
+            || is_long && error.contains(TOO_MANY_ITERATIONS)
             || case.strategy != "auto" && BAD_MAPPINGS.iter().any(|part| error.contains(part))
     };
     match agree(case, &mut runs, enter) {
@@ -80,6 +85,11 @@ pub fn check(case: &Case, enter: &mut dyn FnMut(Stage)) -> risec::Result<Outcome
 
 fn agree(case: &Case, runs: &mut [Expected], enter: &mut dyn FnMut(Stage)) -> risec::Result<Outcome> {
     let (compilation, program) = compile(case, runs, enter)?;
+    if case.is_for_gpu() {
+        // A mapping that this refuses may have races.
+        enter(Stage::Codegen);
+        compilation.kernels()?;
+    }
     // The stages are checked in order, so that the first to go wrong is the one that is named.
     if let Some(run) = runs.iter().filter(|run| run.steps <= MAX_STAGED_STEPS).max_by_key(|run| run.steps) {
         enter(Stage::RewrittenProgram);
@@ -137,7 +147,7 @@ fn compile(
     }
     enter(Stage::Strategy);
     let options = options.with_sizes(Sizes::new());
-    Ok((Compilation::new(&back, &Strategy::resolve("naive", &empty)?, options)?, back))
+    Ok((Compilation::new(&back, &Strategy::resolve(&case.then, &empty)?, options)?, back))
 }
 
 /// Calls the kernel as a C program would, with outputs that are not cleared.

@@ -60,6 +60,7 @@ pub fn draw(seed: u64, mut watch: impl FnMut(&Case)) -> risec::Result<Case> {
         target: if is_old { std::env::consts::ARCH } else { route.target }.into(),
         floats: if rng.random_ratio(2, 5) { FloatMode::Relaxed } else { FloatMode::Strict },
         through: route.through.map(String::from),
+        then: if route.through.is_some() && seed / 100 % 2 == 1 { "auto" } else { "naive" }.into(),
         fixed: program
             .sizes
             .iter()

@@ -30,11 +30,11 @@ impl Expected {
         (Signature::of(program).bytes(&sizes).ok()? <= MAX_BYTES).then_some(())?;
         let inputs = case.inputs(run).ok()?;
         // This also shows that the program ends, which the reference does not where a test is a near tie.
-        let exact = program.interpret_within(&sizes, &inputs, &mut fuel).ok()?;
+        let exact = affordable(program.interpret_within(&sizes, &inputs, &mut fuel))?;
         let elements = exact.iter().map(Tensor::len).sum();
         let outputs = match case.is_exact() {
             true => Outputs::Exact(exact, random::tolerance(program)),
-            false => Outputs::Bounded(program.reference(&sizes, &inputs, &mut { FUEL }).ok()?),
+            false => Outputs::Bounded(affordable(program.reference(&sizes, &inputs, &mut { FUEL }))?),
         };
         Some(Self { sizes, inputs, steps: FUEL - fuel, elements, outputs })
     }
@@ -50,4 +50,9 @@ impl Expected {
     pub fn unbounded(&self) -> usize {
         if let Outputs::Bounded(reference) = &self.outputs { reference.unbounded() } else { 0 }
     }
+}
+
+/// Any error but a lack of steps is a fault of the interpreter.
+fn affordable<T>(outcome: Result<T, String>) -> Option<T> {
+    outcome.inspect_err(|error| assert!(error.contains("ran out of steps"), "{error}")).ok()
 }

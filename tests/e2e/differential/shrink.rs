@@ -55,6 +55,7 @@ fn plain_settings(case: &Case, number: usize) -> Option<Vec<Case>> {
         4 => plain.fixed.clear(),
         5 => plain.program.inout.clear(),
         6 => plain.program.conditions.clear(),
+        7 => plain.then = "naive".into(),
         _ => return None,
     }
     Some(if plain.to_string() == case.to_string() { Vec::new() } else { vec![plain] })
