@@ -83,7 +83,8 @@ impl Need {
 
     pub fn at(&self, span: &Span) -> Condition {
         let (left, relation, right) = self.sides();
-        Condition { left, relation, right, reason: format!("{} at {span} {}", self.subject, self.demand) }
+        let reason = format!("{} at {span} {}", self.subject, self.demand);
+        Condition { left, relation, right, reason, advice: self.advice }
     }
 
     fn sides(&self) -> (Nat, Relation, Nat) {

@@ -28,6 +28,8 @@ pub struct Condition {
     pub right: Nat,
     /// Who asks, for an error message: "`split` at a.rise:3:9 must fit exactly".
     pub reason: String,
+    /// What to do if it does not hold.
+    pub advice: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,7 +93,8 @@ impl Program {
         for condition in self.conditions.iter().filter(|c| given(&c.left) && given(&c.right)) {
             if !condition.nonnegatives().iter().all(|n| value(n) >= Some(0)) {
                 let values = values([condition.left.vars(), condition.right.vars()].concat());
-                return Err(format!("{}: {condition} does not hold{values}", condition.reason));
+                let advice = condition.advice.map_or(String::new(), |advice| format!("; {advice}"));
+                return Err(format!("{}: {condition} does not hold{values}{advice}", condition.reason));
             }
         }
         for ty in self.params.iter().map(|param| &param.ty).chain([self.body.ty()]) {

@@ -22,6 +22,9 @@ const LOWLY_MACROS: &str = "I complex imaginary noreturn errno stdin stdout stde
 /// Generated code calls these, and would call itself if it took one of their names.
 const RUNTIME: &str = "aligned_alloc malloc free memcpy memmove memset";
 
+/// The linker and its start-up files define these.
+const LINKERS: &str = "_init _fini _start _end _edata _etext";
+
 /// The symbol for an entry: its name, or `rise_NAME` if C has another use for that.
 pub fn default_symbol(entry: &str) -> String {
     let name = identifier(entry);
@@ -92,7 +95,9 @@ fn is_reserved(name: &str) -> bool {
         || starts(&["INT", "UINT", "SIZE_", "PTRDIFF_", "SIG_ATOMIC_", "WCHAR_", "WINT_"])
             && ["_MIN", "_MAX", "_WIDTH", "_C"].iter().any(|suffix| name.ends_with(suffix));
     let is_the_compilers = matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..]);
-    is_among(KEYWORDS, name) || is_among(PREDEFINED, name) || is_from_stdint || is_the_compilers
+    [KEYWORDS, PREDEFINED, LINKERS].iter().any(|words| is_among(words, name))
+        || is_from_stdint
+        || is_the_compilers
 }
 
 fn is_runtime(name: &str) -> bool {
@@ -112,7 +117,7 @@ mod tests {
         for name in ["matmul", "blur_t", "SIZE", "_private"] {
             assert_eq!(default_symbol(name), name);
         }
-        for name in ["main", "double", "class", "exp", "read", "int32_t", "omp_get_thread_num"] {
+        for name in ["main", "double", "class", "exp", "read", "int32_t", "omp_get_thread_num", "_init"] {
             assert_eq!(default_symbol(name), format!("rise_{name}"));
         }
     }

@@ -132,10 +132,15 @@ pub(crate) fn check_format(path: &Path) -> Result<(), Diagnostic> {
     // A pipe can be read only once.
     let file = path.is_file().then(|| File::open(path).ok()).flatten();
     let line = file.and_then(|file| BufReader::new(file.take(100)).lines().next()?.ok()).unwrap_or_default();
-    match line.strip_prefix(FILE_MARK).and_then(|rest| rest.split_whitespace().next()) {
+    check_mark(&path.display().to_string(), &line)
+}
+
+/// [`check_format`] for a file that has been read.
+pub(crate) fn check_mark(name: &str, text: &str) -> Result<(), Diagnostic> {
+    let rest = text.trim_start_matches('\u{feff}').strip_prefix(FILE_MARK);
+    match rest.and_then(|rest| rest.split_whitespace().next()) {
         Some(format) if format != FILE_FORMAT.to_string() => {
-            let message =
-                format!("{} has format {format}, and this risec reads format {FILE_FORMAT}", path.display());
+            let message = format!("{name} has format {format}, and this risec reads format {FILE_FORMAT}");
             Err(Diagnostic::new(message).help("run `risec tune` again"))
         }
         _ => Ok(()),

@@ -92,6 +92,9 @@ impl<'m> Strategy<'m> {
     }
 
     fn resolved(self) -> Result<Self, Diagnostic> {
+        for file in [self.module].into_iter().chain(&self.file).flat_map(Module::files) {
+            choices::check_mark(&file.name, &file.text)?;
+        }
         self.resolver(16, 32).resolve(&self.expr)?;
         Ok(self)
     }

@@ -59,8 +59,13 @@ impl<'m> Importer<'m> {
             return Ok(());
         }
         let (left, right) = (self.requirements.resolve(left), self.requirements.resolve(right));
-        let condition =
-            Condition { left: left.clone(), relation, right: right.clone(), reason: String::new() };
+        let condition = Condition {
+            left: left.clone(),
+            relation,
+            right: right.clone(),
+            reason: String::new(),
+            advice: None,
+        };
         let (facts, gaps) = (self.requirements.facts(), condition.nonnegatives());
         let is_same = |c: &Condition| (&c.left, c.relation, &c.right) == (&left, relation, &right);
         if gaps.iter().all(|gap| facts.proves_nonnegative(gap))

@@ -74,7 +74,11 @@ fn vectorize_map(term: &Term, lanes: &Nat, context: &Context) -> Rewritten<Optio
         (1.into(), Relation::AtMost, lanes.clone(), "a vector needs at least one lane"),
         (length % lanes, Relation::Equal, 0.into(), "`asVector` must fit exactly"),
     ] {
-        require(&Condition { left, relation, right, reason: reason.into() }, &Solution::new(), context)?;
+        require(
+            &Condition { left, relation, right, reason: reason.into(), advice: None },
+            &Solution::new(),
+            context,
+        )?;
     }
     let vectors = in_vectors(xs, lanes)?;
     let wide = Var { ty: vectors.ty().element(1).cloned().unwrap_or(var.ty), symbol: var.symbol };

@@ -2,7 +2,7 @@
 
 use super::{Checked, Checker, Class, Goal, Kind, Substitution, Ty};
 use crate::checked::Static;
-use crate::{Diagnostic, Nat, Span, Symbol};
+use crate::{Diagnostic, Nat, ScalarType, Span, Symbol};
 
 enum Clash {
     Shape,
@@ -56,6 +56,9 @@ impl Checker<'_> {
             }
             (Ty::Function(..), Ty::Array(..)) => error.help("the function comes first, as in `map(f, xs)`"),
             _ if found.is_function() && !expected.is_function() => error.help("is an argument missing?"),
+            _ if let Some([to, from]) = differing_scalars(&expected, &found) => {
+                error.help(format!("no conversion is implicit: `cast` converts between `{to}` and `{from}`"))
+            }
             _ => error,
         }
     }
@@ -209,5 +212,17 @@ impl Checker<'_> {
         self.open.remove(unknown);
         self.type_solutions.insert(unknown.clone(), ty);
         Ok(())
+    }
+}
+
+/// The first place at which two types hold different scalars.
+fn differing_scalars(a: &Ty, b: &Ty) -> Option<[ScalarType; 2]> {
+    match (a, b) {
+        (Ty::Scalar(a), Ty::Scalar(b)) => (a != b).then_some([*a, *b]),
+        (Ty::Array(_, a), Ty::Array(_, b)) => differing_scalars(a, b),
+        (Ty::Tuple(a, c), Ty::Tuple(b, d)) | (Ty::Function(a, c), Ty::Function(b, d)) => {
+            differing_scalars(a, b).or_else(|| differing_scalars(c, d))
+        }
+        _ => None,
     }
 }

@@ -109,7 +109,8 @@ impl Generator {
     }
 
     fn demand(&mut self, left: Nat, relation: Relation, right: Nat) -> bool {
-        let condition = Condition { left, relation, right, reason: "the sizes must fit".into() };
+        let condition =
+            Condition { left, relation, right, reason: "the sizes must fit".into(), advice: None };
         let gaps = condition.nonnegatives();
         let holds = gaps.iter().all(|gap| self.value(gap) >= 0);
         let is_known = gaps.iter().all(|gap| Facts::default().proves_nonnegative(gap))

@@ -108,7 +108,13 @@ fn conditions_make_sizes_equal() {
     let mut program = program(&[&symbol], &[&xs], Term::prim(Zip, [xs.term(), rejoined]));
     assert!(program.verify().is_err());
     let reason = String::new();
-    program.conditions.push(Condition { left: n % 4, relation: Relation::Equal, right: 0.into(), reason });
+    program.conditions.push(Condition {
+        left: n % 4,
+        relation: Relation::Equal,
+        right: 0.into(),
+        reason,
+        advice: None,
+    });
     assert_eq!(program.verify(), Ok(()));
 }
 
