@@ -90,8 +90,21 @@ impl<'m> Importer<'m> {
                 op.body(0).expect("a loop has a body"),
                 [counters, copies.clone()].concat(),
             )?;
-            ir::operations(last.body(0).expect("it holds the insertions"))
-                .try_for_each(|insert| importer.define(insert))
+            // A part may be a view of what another insertion overwrites, so all are read before the first write.
+            let mut inserts = Vec::new();
+            for insert in ir::operations(last.body(0).expect("it holds the insertions")) {
+                let mut operands = importer.operands(insert)?;
+                if let Some(Value::Array(part)) = operands.first_mut()
+                    && copies.iter().any(|copy| copy.view().cell == part.cell)
+                {
+                    *part = importer.duplicate(insert, part)?;
+                }
+                inserts.push((insert, operands));
+            }
+            for (insert, operands) in inserts {
+                importer.array(insert, &insert.kind(), &operands)?;
+            }
+            Ok(())
         })?;
         Ok(copies)
     }
