@@ -213,7 +213,11 @@ impl<'m> Importer<'m> {
             room.push(if is_safe { most } else { most.greatest(&0.into()) });
         }
         let cell = self.declare(&self.result_name(op), zeros(&room, element));
-        Ok(View::of(&cell).reindexed(shape.to_vec(), <[Nat]>::to_vec))
+        let view = View::of(&cell).reindexed(shape.to_vec(), <[Nat]>::to_vec);
+        if !shape.iter().all(|length| self.is_invariant(length)) {
+            self.corners.insert(cell.symbol, view.clone());
+        }
+        Ok(view)
     }
 
     fn largest(&self, op: Op<'m>, length: &Nat) -> Result<Nat> {

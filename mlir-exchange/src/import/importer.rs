@@ -29,6 +29,8 @@ pub(super) struct Importer<'m> {
     pub sharing: super::sharing::Sharing<'m>,
     /// The variables of the arrays that a loop or an `if` has passed on. Each holds just the elements, densely.
     pub copies: HashSet<Symbol>,
+    /// The arrays whose shapes change in a loop, so that they fill only a corner of their variables.
+    pub corners: HashMap<Symbol, View>,
     pub definitions: super::scalars::Definitions,
     pub formulas: super::lazy::Formulas,
     pub launch: super::triton::Launch<'m>,
@@ -63,6 +65,7 @@ impl<'m> Importer<'m> {
             globals: HashMap::new(),
             sharing: Default::default(),
             copies: HashSet::new(),
+            corners: HashMap::new(),
             definitions: Default::default(),
             formulas: Default::default(),
             launch: Default::default(),

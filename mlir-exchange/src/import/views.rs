@@ -69,7 +69,9 @@ impl<'m> Importer<'m> {
             }
             // Its offset counts from the start of the allocation, whatever part of that the operand shows.
             "reinterpret_cast" => {
-                let ([_, offset, sizes, strides], whole) = (segments(op, operands), View::of(&source.cell));
+                let [_, offset, sizes, strides] = segments(op, operands);
+                let whole = self.corners.get(&source.cell.symbol).cloned();
+                let whole = whole.unwrap_or_else(|| View::of(&source.cell));
                 let offset =
                     self.index(op, &mixed(op, "static_offsets", offset)[0], &product(&whole.shape))?;
                 let strides = self.sizes(op, "static_strides", strides)?;
