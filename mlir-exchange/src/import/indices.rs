@@ -34,7 +34,8 @@ impl Importer<'_> {
             ("shrsi", [a, count]) => *a / power(count)?,
             ("minsi", [a, b]) => a.least(b),
             ("maxsi", [a, b]) => a.greatest(b),
-            ("floordivsi", [a, b]) => *a / *b,
+            // The bounds on a quotient of counters take it to grow with its dividend.
+            ("floordivsi", [a, b]) if facts.proves_nonnegative(b) || self.is_invariant(a) => *a / *b,
             ("mod", [a, b]) => *a % *b,
             ("ceildivsi" | "ceildivui", [a, b])
                 if facts.proves_nonnegative(b) && (name == "ceildivsi" || are_natural()) =>

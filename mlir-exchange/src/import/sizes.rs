@@ -134,19 +134,20 @@ impl<'m> Importer<'m> {
         let Some(range) = self.place.ranges.iter().rfind(|range| value.mentions(&range.index)) else {
             return Some(value.clone());
         };
+        if let Some(exact) = self.unrounded(value, which) {
+            return self.extreme(&exact, which);
+        }
         let opposite = if which == NatOp::Max { NatOp::Min } else { NatOp::Max };
         let varies = |atom: &Atom| atom.mentions(&range.index);
         let part = value.summands().iter().find(|part| part.factors.iter().any(varies))?;
         let atom = part.factors.iter().find(|atom| varies(atom))?;
-        let with = |new: &Nat| value.map_atoms(&mut |own| (own == atom).then(|| new.clone()));
-        let slope = with(&1.into()) - with(&0.into());
+        let (slope, rest) = line(value, atom)?;
         let direction = match &self.place.facts {
-            _ if part.factors.iter().filter(|factor| *factor == atom).count() > 1 => return None,
             facts if facts.proves_nonnegative(&slope) => which,
             facts if facts.proves_nonnegative(&-&slope) => opposite,
             _ => return None,
         };
-        let bound = |new: &Nat| self.extreme(&with(new), which);
+        let bound = |new: &Nat| self.extreme(&(&slope * new + &rest), which);
         match atom {
             Atom::Var(_) if direction == NatOp::Max => bound(range.last.as_ref()?),
             Atom::Var(_) => bound(&range.first),
@@ -161,4 +162,30 @@ impl<'m> Importer<'m> {
             Atom::Binary(_, _, d) => bound(&if direction == NatOp::Max { d - 1 } else { 0.into() }),
         }
     }
+
+    /// A bound on the expression without one of its quotients, if that lets counters cancel. A loop with a step
+    /// ends at `lower + step * ((upper - 1 - lower) / step)`, whose two `lower`s must not be bounded apart.
+    fn unrounded(&self, value: &Nat, which: NatOp) -> Option<Nat> {
+        let atoms = value.summands().iter().flat_map(|part| &part.factors);
+        let varying: Vec<&Atom> =
+            atoms.filter(|atom| !self.is_invariant(&Nat::from((*atom).clone()))).collect();
+        varying.iter().find_map(|atom| {
+            let Atom::Binary(NatOp::Div, x, d) = atom else { return None };
+            let (slope, rest) = line(value, atom)?;
+            let times = slope.exact_div(d)?.as_constant()?;
+            let exact = if (times > 0) == (which == NatOp::Max) { x * times } else { (x - d + 1) * times };
+            let cancels = |other: &&Atom| {
+                let slopes = line(&rest, other).zip(line(&exact, other));
+                slopes.and_then(|((a, _), (b, _))| (a * b).as_constant()).is_some_and(|product| product < 0)
+            };
+            (varying.iter().any(cancels) && self.place.facts.proves_lt(&0.into(), d)).then(|| rest + exact)
+        })
+    }
+}
+
+/// `(slope, rest)` with `value = slope * atom + rest`, unless `atom` is multiplied by itself.
+fn line(value: &Nat, atom: &Atom) -> Option<(Nat, Nat)> {
+    let with = |new: i64| value.map_atoms(&mut |own| (own == atom).then(|| new.into()));
+    let (slope, rest) = (with(1) - with(0), with(0));
+    (&slope * Nat::from(atom.clone()) + &rest == *value).then_some((slope, rest))
 }
