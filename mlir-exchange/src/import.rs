@@ -58,21 +58,24 @@ impl<'c> Functions<'c> {
     /// `module` was parsed from `source`, and stays as it is.
     pub fn new(context: &'c Context, source: &'c Source, module: &Module<'c>) -> Result<Self> {
         melior::utility::register_all_passes();
-        let mut module = Module::from_operation((*module.as_operation()).clone()).expect("it is a module");
-        let run = |module: &mut Module<'c>, pass: &str| {
+        let copy = |module: &Module<'c>| {
+            Module::from_operation((*module.as_operation()).clone()).expect("it is a module")
+        };
+        let run = |module: &Module<'c>, pass: &str| {
             let (passes, pipeline) = (PassManager::new(context), format!("builtin.module({pass})"));
             melior::utility::parse_pass_pipeline(passes.as_operation_pass_manager(), &pipeline)
                 .expect("the pass is registered");
-            source.diagnose(context, || passes.run(module).ok())
+            let mut changed = copy(module);
+            source.diagnose(context, || passes.run(&mut changed).ok()).map(|()| changed)
         };
-        run(&mut module, "linalg-generalize-named-ops")?;
+        let mut module = match run(module, "linalg-generalize-named-ops") {
+            // The pass also folds, and that breaks a `min` or `max` bound inside an empty `affine.for`.
+            Err(_) if !ir::operations(module.body()).any(has_linalg) => copy(module),
+            generalised => generalised?,
+        };
         if ir::operations(module.body()).any(branches::has_tangled_branches) {
             // If this fails, a function that has such branches says so, and the others are imported.
-            let mut lifted =
-                Module::from_operation((*module.as_operation()).clone()).expect("it is a module");
-            if run(&mut lifted, "lift-cf-to-scf").is_ok() {
-                module = lifted;
-            }
+            module = run(&module, "lift-cf-to-scf").unwrap_or(module);
         }
         Ok(Self { source, module, resources: Default::default() })
     }
@@ -155,6 +158,11 @@ impl<'c> Functions<'c> {
     fn symbol(&self, name: &str) -> Option<Op<'_>> {
         self.symbols().find(|op| op.text("sym_name").as_deref() == Some(name))
     }
+}
+
+fn has_linalg(op: Op) -> bool {
+    op.kind().starts_with("linalg.")
+        || ir::regions(op).flatten().any(|block| ir::operations(block).any(has_linalg))
 }
 
 fn is_function(op: Op) -> bool {
