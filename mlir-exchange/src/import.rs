@@ -58,6 +58,10 @@ impl<'c> Functions<'c> {
     /// `module` was parsed from `source`, and stays as it is.
     pub fn new(context: &'c Context, source: &'c Source, module: &Module<'c>) -> Result<Self> {
         melior::utility::register_all_passes();
+        // MLIR's verifier lets a step of zero pass, and its folding then divides by it.
+        if let Some(op) = find(module.body(), stands_still) {
+            return Err(source.error(op.location(), "the step of `affine.for` must be positive"));
+        }
         let copy = |module: &Module<'c>| {
             Module::from_operation((*module.as_operation()).clone()).expect("it is a module")
         };
@@ -70,7 +74,7 @@ impl<'c> Functions<'c> {
         };
         let mut module = match run(module, "linalg-generalize-named-ops") {
             // The pass also folds, and that breaks a `min` or `max` bound inside an empty `affine.for`.
-            Err(_) if !ir::operations(module.body()).any(has_linalg) => copy(module),
+            Err(_) if find(module.body(), is_linalg).is_none() => copy(module),
             generalised => generalised?,
         };
         if ir::operations(module.body()).any(branches::has_tangled_branches) {
@@ -160,9 +164,19 @@ impl<'c> Functions<'c> {
     }
 }
 
-fn has_linalg(op: Op) -> bool {
+/// The first operation, at any depth, that passes the test.
+fn find<'m>(block: ir::Block<'m>, test: fn(Op<'m>) -> bool) -> Option<Op<'m>> {
+    ir::operations(block).find_map(|op| {
+        if test(op) { Some(op) } else { ir::regions(op).flatten().find_map(|inner| find(inner, test)) }
+    })
+}
+
+fn is_linalg(op: Op) -> bool {
     op.kind().starts_with("linalg.")
-        || ir::regions(op).flatten().any(|block| ir::operations(block).any(has_linalg))
+}
+
+fn stands_still(op: Op) -> bool {
+    op.kind() == "affine.for" && op.integer("step").is_some_and(|step| step <= 0)
 }
 
 fn is_function(op: Op) -> bool {

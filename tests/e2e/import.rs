@@ -103,6 +103,11 @@ fn what_cannot_be_imported_is_named_with_its_place() {
             "`affine.for` writes to memory that may be used afterwards as another memref",
         ),
         ("%x = affine.load %m[7] : memref<4xf32> affine.store %x, %m[0] : memref<4xf32>", "needs 8 <= 4"),
+        (
+            "affine.for %i = 0 to 4 step 0 { affine.for %j = 0 to min affine_map<(i) -> (i + 1, 2)>(%i) { \
+               %x = affine.load %m[%i] : memref<4xf32> affine.store %x, %m[%j] : memref<4xf32> } }",
+            "the step of `affine.for` must be positive",
+        ),
         ("%x = arith.addf %n, %n : f32", "expects different type"),
     ] {
         let outcome = with(&function(body)).risec("import p.mlir");
