@@ -58,21 +58,28 @@ impl<'c> Functions<'c> {
     /// `module` was parsed from `source`, and stays as it is.
     pub fn new(context: &'c Context, source: &'c Source, module: &Module<'c>) -> Result<Self> {
         melior::utility::register_all_passes();
-        let mut module = Module::from_operation((*module.as_operation()).clone()).expect("it is a module");
-        let run = |module: &mut Module<'c>, pass: &str| {
+        // MLIR's verifier lets a step of zero pass, and its folding then divides by it.
+        if let Some(op) = find(module.body(), stands_still) {
+            return Err(source.error(op.location(), "the step of `affine.for` must be positive"));
+        }
+        let copy = |module: &Module<'c>| {
+            Module::from_operation((*module.as_operation()).clone()).expect("it is a module")
+        };
+        let run = |module: &Module<'c>, pass: &str| {
             let (passes, pipeline) = (PassManager::new(context), format!("builtin.module({pass})"));
             melior::utility::parse_pass_pipeline(passes.as_operation_pass_manager(), &pipeline)
                 .expect("the pass is registered");
-            source.diagnose(context, || passes.run(module).ok())
+            let mut changed = copy(module);
+            source.diagnose(context, || passes.run(&mut changed).ok()).map(|()| changed)
         };
-        run(&mut module, "linalg-generalize-named-ops")?;
+        let mut module = match run(module, "linalg-generalize-named-ops") {
+            // The pass also folds, and that breaks a `min` or `max` bound inside an empty `affine.for`.
+            Err(_) if find(module.body(), is_linalg).is_none() => copy(module),
+            generalised => generalised?,
+        };
         if ir::operations(module.body()).any(branches::has_tangled_branches) {
             // If this fails, a function that has such branches says so, and the others are imported.
-            let mut lifted =
-                Module::from_operation((*module.as_operation()).clone()).expect("it is a module");
-            if run(&mut lifted, "lift-cf-to-scf").is_ok() {
-                module = lifted;
-            }
+            module = run(&module, "lift-cf-to-scf").unwrap_or(module);
         }
         Ok(Self { source, module, resources: Default::default() })
     }
@@ -155,6 +162,21 @@ impl<'c> Functions<'c> {
     fn symbol(&self, name: &str) -> Option<Op<'_>> {
         self.symbols().find(|op| op.text("sym_name").as_deref() == Some(name))
     }
+}
+
+/// The first operation, at any depth, that passes the test.
+fn find<'m>(block: ir::Block<'m>, test: fn(Op<'m>) -> bool) -> Option<Op<'m>> {
+    ir::operations(block).find_map(|op| {
+        if test(op) { Some(op) } else { ir::regions(op).flatten().find_map(|inner| find(inner, test)) }
+    })
+}
+
+fn is_linalg(op: Op) -> bool {
+    op.kind().starts_with("linalg.")
+}
+
+fn stands_still(op: Op) -> bool {
+    op.kind() == "affine.for" && op.integer("step").is_some_and(|step| step <= 0)
 }
 
 fn is_function(op: Op) -> bool {
