@@ -86,7 +86,10 @@ fn extreme(value: &Nat, range: &IndexRange, highest: bool, facts: &Facts) -> Opt
         let of = |value: &Nat| extreme(value, range, highest, facts);
         let bound = match atom {
             Atom::Var(_) => if highest { &range.last } else { &range.first }.clone(),
-            Atom::Binary(NatOp::Div | NatOp::Mod, _, divisor) if divisor.mentions(&range.index) => {
+            // A quotient by a negative number falls as its dividend grows.
+            Atom::Binary(NatOp::Div | NatOp::Mod, _, divisor)
+                if divisor.mentions(&range.index) || !facts.proves_nonnegative(divisor) =>
+            {
                 return None;
             }
             Atom::Binary(NatOp::Mod, _, divisor) => {
@@ -100,4 +103,19 @@ fn extreme(value: &Nat, range: &IndexRange, highest: bool, facts: &Facts) -> Opt
         };
         Some(sum + scale * bound)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use rise::Loop;
+
+    use super::*;
+
+    #[test]
+    fn a_negative_divisor_gives_no_interval() {
+        let over = Loop::new("i", 10);
+        let of = |value: Nat| interval(&value, &[IndexRange::of(&over)], &Facts::default());
+        assert_eq!(of(over.index() / 3), Some((0.into(), 3.into())));
+        assert_eq!([of(over.index() / -3), of(over.index() % -3)], [None, None]);
+    }
 }
