@@ -164,6 +164,8 @@ impl Compilation {
             return self.load_on(accelerator);
         }
         let kernel = self.kernel()?;
+        // A refusal need not wait for LLVM.
+        crate::executable::ensure_temporaries(&kernel.buffers, &Sizes::new(), 1)?;
         let code = self.optimise(&kernel, SYMBOL)?.load(SYMBOL)?;
         Ok(Executable::new(self.source.clone(), kernel.buffers, Code::Native(code)))
     }

@@ -123,31 +123,40 @@ impl Executable {
         }
 
         let mut tensors = self.signature.slots.iter().map(|&slot| passed(slot, inputs, &outputs));
-        let mut heap_bytes = 0u128;
         for buffer in &self.buffers {
-            // Without a length, the kernel refuses the sizes before it touches anything.
-            let length =
-                buffer.length.evaluate(&|size| sizes.get(size).copied()).unwrap_or(0).max(0) as usize;
-            match buffer.storage {
-                Storage::Input { .. } | Storage::InOut | Storage::Output => {
-                    let fits =
-                        tensors.next().is_some_and(|t| t.element() == buffer.element && t.len() >= length);
-                    assert!(fits, "the kernel's buffer `{}` does not match the program's type", buffer.name);
-                }
-                Storage::Heap { per_thread } => {
-                    let shape = [if per_thread { self.threads() } else { 1 }, length];
-                    heap_bytes = heap_bytes.saturating_add(data::byte_count(buffer.element, &shape));
-                }
-                Storage::Constant(_) | Storage::Stack => {}
+            if let Storage::Input { .. } | Storage::InOut | Storage::Output = buffer.storage {
+                let fits = tensors
+                    .next()
+                    .is_some_and(|t| t.element() == buffer.element && t.len() >= length(buffer, sizes));
+                assert!(fits, "the kernel's buffer `{}` does not match the program's type", buffer.name);
             }
         }
-        memory::ensure("the program's temporary arrays", heap_bytes)?;
+        ensure_temporaries(&self.buffers, sizes, self.threads())?;
         Ok(outputs)
     }
 
     fn size_values(&self, sizes: &Sizes) -> Vec<i64> {
         self.program.sizes.iter().map(|size| sizes[size]).collect()
     }
+}
+
+/// Checks that there is memory for the heap buffers whose lengths follow from `sizes`.
+pub(crate) fn ensure_temporaries(buffers: &[flat::Buffer], sizes: &Sizes, threads: usize) -> Result<()> {
+    let bytes = |buffer: &flat::Buffer| match buffer.storage {
+        Storage::Heap { per_thread } => {
+            data::byte_count(buffer.element, &[if per_thread { threads } else { 1 }, length(buffer, sizes)])
+        }
+        _ => 0,
+    };
+    Ok(memory::ensure(
+        "the program's temporary arrays",
+        buffers.iter().map(bytes).fold(0, u128::saturating_add),
+    )?)
+}
+
+/// Zero if it has none. The kernel then refuses the sizes before it touches anything.
+fn length(buffer: &flat::Buffer, sizes: &Sizes) -> usize {
+    buffer.length.evaluate(&|size| sizes.get(size).copied()).unwrap_or(0).max(0) as usize
 }
 
 impl Code {
