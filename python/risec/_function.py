@@ -165,10 +165,14 @@ class FunctionKernel(Kernel):
         key = (*names, *parameters, *places)
         if key not in self._specialisations:
             run = functools.partial(self._run, constants, names)
-            text, is_strict = translate(self.__wrapped__, self.__name__, parameters, places, run)
-            options = dataclasses.replace(self._options, strict_float=self._options.strict_float or is_strict)
+            program = translate(self.__wrapped__, self.__name__, parameters, places, run)
+            is_strict = self._options.strict_float or program.is_strict
             self._specialisations[key] = Specialisation(
-                one_file(f"{self.__name__}.rise", text), None, options, self._images
+                one_file(f"{self.__name__}.rise", program.source),
+                None,
+                dataclasses.replace(self._options, strict_float=is_strict),
+                self._images,
+                program.is_idle,
             )
         return self._specialisations[key]
 

@@ -119,6 +119,8 @@ class Kernel(_native.Dispatcher):
             return _deliver(kernel._trace(given), out)
         prepared = kernel._prepare(kernel._accept(given))
         self._latest = kernel._latest = prepared.specialisation
+        if prepared.specialisation._is_idle and out is None:
+            return None
         written = prepared.specialisation._written
         values = _arguments.separated(prepared.names, prepared.values, written)
         dense = tuple(map(_arguments.dense, values))

@@ -40,8 +40,15 @@ def read_strategy(strategy: StrategyLike) -> str | Files:
 class Specialisation:
     """What a kernel is for arguments of given types and shapes. Each stage runs when it is first asked for."""
 
-    def __init__(self, files: Files, entry: str | None, options: Options, images: dict[str, bytes]) -> None:
-        """`images` is machine code that is at hand, by key. This one's is added to it."""
+    def __init__(
+        self,
+        files: Files,
+        entry: str | None,
+        options: Options,
+        images: dict[str, bytes],
+        is_idle: bool = False,
+    ) -> None:
+        """`images` is machine code that is at hand, by key. This one's is added to it. An idle one is never run."""
         self._program = _native.Program(files, entry)
         self._job = _native.Job(
             self._program, options.strategy, options.target, options.sizes, options.strict_float
@@ -55,7 +62,7 @@ class Specialisation:
         self._key = _cache.key(
             texts, entry, sorted(options.sizes.items()), options.strict_float, self._job.machine
         )
-        self._images = images
+        self._images, self._is_idle = images, is_idle
 
     @property
     def rise(self) -> str:

@@ -159,6 +159,82 @@ CASES: dict[str, tuple[Any, ...]] = {
         np.arange(999),
         49.0,
     ),
+    "squared truth": (lambda v: ((v > 0) ** 2, (v > 0) ** 3, np.power(v > 0, 2), np.diff(v > 0)), V),
+    "selections": (
+        lambda a, b: (
+            a[a > 0].mean(),
+            np.exp(a[b > 99]).max(),
+            (a[b > 9] * b[b > 9]).std(ddof=1),
+            b[a < 0].size,
+            b[a < 0].min(),
+            np.sum(b[a < 0]),
+            (b[a < 0] > 9).all(),
+            a[a > 9].any(),
+            a[a[:, 0] > a[:, 0].min()].mean(axis=0),
+        ),
+        A,
+        BYTES,
+    ),
+    "without NaN": (
+        lambda a: (
+            np.nansum(a, 1),
+            np.nanmean(a, 0),
+            np.nanstd(a[:2]),
+            np.nanmax(a, 1),
+            np.nanmin(a[0]),
+            np.nan_to_num(a, nan=2),
+        ),
+        HOLES,
+    ),
+    "methods of ufuncs": (
+        lambda a, p: (
+            np.maximum.accumulate(a, 1),
+            np.minimum.accumulate(p),
+            np.subtract.outer(p, a[0]),
+            np.maximum.reduce([p, -p]),
+        ),
+        HOLES,
+        P,
+    ),
+    "convolutions": (
+        lambda v, p: tuple(
+            f(x, y, mode)
+            for f in (np.convolve, np.correlate)
+            for mode in ("full", "same", "valid")
+            for x, y in [(v, v[:3]), (p[:4], p[:9])]
+        ),
+        V,
+        P,
+    ),
+    "an infinite tap": (lambda v: np.convolve(v, [np.inf, 1, 2]), V),
+    "composites": (
+        lambda a, v: (
+            np.append(v, 1),
+            np.column_stack([v, a.T]),
+            *np.array_split(v, 3),
+            np.fliplr(a),
+            np.take(a, [1, -1], 1),
+            *np.meshgrid(v, a[:, 0]),
+            np.diag(v),
+            np.diag(a),
+            np.cross(a[:, :3], v[:3]),
+            np.diff(a, 2),
+            a[range(2), (0, 6)],
+        ),
+        A,
+        V,
+    ),
+    "closeness": (
+        lambda a: (
+            np.isclose(a, a + 5e-6),
+            np.allclose(a, a),
+            np.allclose(a, a, equal_nan=True),
+            np.array_equal(a[4], -a[4]),
+        ),
+        HOLES,
+    ),
+    "norms": (lambda a: (np.linalg.norm(a, 1, 0), np.linalg.norm(a[0], np.inf), np.linalg.norm(a, "fro")), A),
+    "more of math": (lambda s: (math.log(s, 3), math.atan2(s, -1), math.hypot(s, 2), math.asin(1 / s)), 2.5),
     "combiner": (lambda c: risec.reduce(lambda s, x: s * 0.5 + x, c, 1.0, (0, 2)), CUBE),
     "branching combiner": (lambda p: risec.reduce(lambda a, b: b if abs(b) > abs(a) else a, p, 0), P),
     "declared laws": (
@@ -171,8 +247,29 @@ CASES: dict[str, tuple[Any, ...]] = {
 @pytest.mark.parametrize("name", CASES)
 def test_agrees_with_numpy(name: str) -> None:
     function: Function = CASES[name][0]
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         check(function, *CASES[name][1:])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_functions_without_a_primitive_are_exact_at_every_magnitude(dtype: Any) -> None:
+    unary = [np.expm1, np.log1p, np.sinh, np.cosh, np.arctan, np.arcsin, np.arccos, np.deg2rad, np.degrees]
+    binary = [np.arctan2, np.hypot, np.copysign, np.fmax, np.fmin]
+
+    def all_of(x: Any) -> Any:
+        return (*[f(x) for f in unary], *[f(x[:, None], x) for f in binary])
+
+    sizes = np.array(
+        [0, *10.0 ** np.arange(-30, 31, 3), *np.linspace(0.01, 2, 40), 1, 88.9, 710, np.inf], dtype
+    )
+    x = np.concatenate([sizes, -sizes, [dtype("nan")]])
+    with np.errstate(all="ignore"):
+        for function, found, expected in zip(
+            unary + binary, risec.compile(all_of)(x), all_of(x), strict=True
+        ):
+            np.testing.assert_allclose(
+                found, expected, rtol=8 * np.finfo(dtype).eps, err_msg=function.__name__
+            )
 
 
 def test_the_steps_of_a_softmax_share_one_loop_over_the_rows() -> None:

@@ -1,5 +1,6 @@
 """What cannot be compiled is refused at its line. Each case marks that line with the message."""
 
+import contextlib
 import datetime
 import inspect
 import itertools
@@ -20,7 +21,7 @@ CONSTANT = np.zeros(100)
 
 
 def statement(a: Any) -> Any:
-    with np.errstate():  # kind of statement (With)
+    with contextlib.nullcontext():  # kind of statement (With)
         return a
 
 
@@ -148,8 +149,8 @@ def text(a: Any) -> Any:
     return len(f"{a[0]}")  # has no text
 
 
-def angle(a: Any) -> Any:
-    return math.atan2(a[0], a[1])  # `math.atan2` is not supported
+def gamma(a: Any) -> Any:
+    return math.gamma(a[0])  # `math.gamma` is not supported
 
 
 def digits(a: Any) -> Any:
@@ -202,6 +203,77 @@ def clock(a: Any) -> Any:
     return a + datetime.datetime.now(datetime.UTC).second  # would be the same in every call
 
 
+def two_masks(a: Any) -> None:
+    a[a > 0] = a[a > 1]  # all under one mask
+
+
+def mask_of_another_view(a: Any) -> Any:
+    return (a[a > 0] * a[a[::-1] > 0]).sum()  # all under one mask
+
+
+def stale_mask(a: Any) -> None:
+    kept = a[a > 0]
+    a[0] = 1
+    a[a > 0] = kept  # all under one mask
+
+
+def constant_written_by_numpy(a: Any) -> Any:
+    weights = np.hanning(100)
+    for _ in a:
+        np.add(weights, 1, out=weights)  # cannot be written in a loop
+    return a * weights
+
+
+def constant_written_in_a_branch(a: Any) -> Any:
+    weights = np.identity(100)
+    if a[0] > 0:
+        np.fill_diagonal(weights, 5)  # cannot be written in a loop or a branch
+    return a @ weights
+
+
+def logged(a: Any) -> None:
+    LOG["sums"].append(a.sum())  # cannot leave a value in a list
+
+
+def remembered(a: Any) -> None:
+    LOG["last"] = a[0]  # cannot leave a value in a dict
+
+
+def counts_in_a_list(a: Any) -> Any:
+    counts = [0] * 3
+    counts[int(a[0])] += 1  # make it with np.array
+    return counts
+
+
+def keyword(a: Any) -> Any:
+    return a.sum(where=a > 0)  # `sum` is not supported with `where=`
+
+
+def positions(a: Any) -> Any:
+    return np.where(a > 0)  # `where` is not supported with these arguments
+
+
+def dictionary(a: Any) -> Any:
+    return {"a": a}  # found dict
+
+
+def asserted(a: Any) -> None:
+    assert a[0] < 9  # cannot raise an exception
+
+
+def imaginary(a: Any) -> Any:
+    return abs(complex(a[0], a[1]))  # complex numbers are not supported
+
+
+def negative_identity(a: Any) -> Any:
+    return np.eye(-1)  # negative length
+
+
+def negative_count(a: Any) -> Any:
+    return np.linspace(a[0], 1, -1)  # negative length
+
+
+LOG: dict[str, Any] = {"sums": []}
 MASKED, MATRIX = np.ma.array(CONSTANT, mask=True), CONSTANT.reshape(10, 10).view(np.matrix)
 HELPERS = {"draw": lambda n: np.random.rand(n)}
 CASES = [

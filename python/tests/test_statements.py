@@ -390,6 +390,47 @@ def iterables(a: Any) -> Any:
     return total, len(counts)
 
 
+@case(floats(1), floats(0, 3))
+def nothing_to_do(single: Any, empty: Any) -> None:
+    for i in range(1, len(single)):
+        single[i] += single[i - 1]
+    empty *= 2
+    empty[np.arange(0)] += 1
+
+
+@case(floats(6, 5), integers(6, low=0, high=3))
+def masked_writes(a: Any, labels: Any) -> Any:
+    with np.errstate(divide="ignore"):
+        a[a > 0] = a[a > 0] ** -0.5
+    a[abs(a) > 1] *= 2
+    kept = a[labels == 1]
+    a[labels == 1] = a[0]
+    a[:, 1][labels == 0] -= a[:, 2][labels == 0]
+    for k in range(3):
+        a[labels == k] += k
+    np.fill_diagonal(a, a[5])
+    np.clip(a, -1, 2, out=a)
+    np.split(a, [2], axis=1)[0][0] = 9
+    return kept.sum()
+
+
+@case(floats(70), floats(3, 4))
+def expanding_mean(v: Any, a: Any) -> None:
+    for i in range(70):
+        v[i] = np.mean(v[: i + 1])
+    for (i, j), x in np.ndenumerate(a):
+        v[j] += i * x * (1, -1)[bool(x > 0)]
+
+
+@case(floats(5))
+def constant_written_in_a_short_loop(v: Any) -> Any:
+    weights = np.hanning(5)
+    for i in range(5):
+        np.add(weights, 1, out=weights)
+        v[i] += 1
+    return v * weights
+
+
 @pytest.mark.parametrize(("function", "arguments"), CASES, ids=[function.__name__ for function, _ in CASES])
 @pytest.mark.parametrize("strategy", ["naive", "auto"])
 def test_agrees_with_python(function: Function, arguments: tuple[Any, ...], strategy: str) -> None:

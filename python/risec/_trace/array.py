@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -73,6 +73,10 @@ class Array:
         copy.list_depth, copy.has_weak_items = self.list_depth, self.has_weak_items
         copy.is_writable = not self.list_depth and (self.is_writable or bool(self.shape))
         return copy
+
+    def frozen(self) -> Array:
+        """The same view of the buffer as it is at this moment."""
+        return replace(self, buffer=Buffer(self.buffer.read()))
 
     def viewed(self, shape: Shape, locate: Locate, is_writable: bool = True) -> Array:
         outer = self.locate

@@ -47,9 +47,14 @@ def arange(*bounds: Any, dtype: Any = None) -> Array:
 
 
 def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = float) -> Array:
-    return astype(
-        apply(np.equal, [shapes.expand_dims(arange(k, N + k), 1), arange(N if M is None else M)]), dtype
-    )
+    rows, columns = _counts(N), _counts(N if M is None else M)
+    return astype(shapes.expand_dims(rows + operator.index(k), 1) == columns, dtype)
+
+
+def _counts(length: int) -> Any:
+    if operator.index(length) < 0:
+        raise ValueError(f"an array cannot have a negative length, as {length} is")
+    return arange(operator.index(length))
 
 
 def triangle(comparison: np.ufunc, m: Any, k: int = 0) -> Array:
@@ -61,6 +66,6 @@ def triangle(comparison: np.ufunc, m: Any, k: int = 0) -> Array:
 def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Array:
     dtype = common_type(as_array(start), as_array(stop), as_array(0.0))
     first, last = (astype(shapes.reshape(each, ()), dtype) for each in (start, stop))
-    counts: Any = arange(operator.index(num))
+    counts = _counts(num)
     points = counts.astype(dtype) * (apply(np.subtract, [last, first]) / max(num - endpoint, 1)) + first
     return where(counts == num - 1, last, points) if endpoint and num > 1 else points

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .array import Array, as_array, as_index, broadcast_indices, from_index
+from .definitions import DEFINITIONS, defined
 from .graph import Cost, DType, NeedsConstant, Node, Refusal, current
 from .index import Index, Indices
 from .printer import Site, Text, call
@@ -22,7 +23,22 @@ _COMPARISONS = {
     "equal": "==",
     "not_equal": "!=",
 }
-_SAME_NAME = ["sqrt", "exp", "log", "tanh", "erf", "sin", "cos"]
+_SAME_NAME = [
+    "sqrt",
+    "exp",
+    "log",
+    "tanh",
+    "erf",
+    "sin",
+    "cos",
+    "tan",
+    "expm1",
+    "log1p",
+    "sinh",
+    "cosh",
+    "arcsin",
+    "arccos",
+]
 
 # By the function's name and the kinds of element that each spelling serves. An operand occurs once, in order.
 _SPELLINGS: dict[str, dict[str, str]] = {
@@ -49,7 +65,12 @@ _SPELLINGS: dict[str, dict[str, str]] = {
     "exp2": {"f": "pow(2.0, {})"},
     "log2": {"f": f"logTo({{}}, 2.0, {1 / math.log(2)})"},
     "log10": {"f": f"logTo({{}}, 10.0, {1 / math.log(10)})"},
-    "tan": {"f": "tan({})"},
+    "arctan": {"f": "arctan2({}, 1.0)"},
+    **{name: {"f": name + "({}, {})"} for name in ["arctan2", "hypot", "copysign"]},
+    **{name: {"f": f"({{}} * {math.pi / 180})"} for name in ["deg2rad", "radians"]},
+    **{name: {"f": f"({{}} * {180 / math.pi})"} for name in ["rad2deg", "degrees"]},
+    "fmax": {"iu": "max({}, {})", "f": "fmax({}, {})"},
+    "fmin": {"iu": "min({}, {})", "f": "fmin({}, {})"},
     "isnan": {"biuf": "isNan({})"},
     "isinf": {"f": "(abs({}) == inf)"},
     "isfinite": {"f": "(abs({}) < inf)"},
@@ -70,30 +91,6 @@ _SPELLINGS: dict[str, dict[str, str]] = {
     },
 }
 
-# Where RISE has no such operation, or treats signs, NaN and long shifts in another way.
-_DEFINITIONS = {
-    "floorDiv": "(a, b) = if b != 0 && a % b != 0 && (a < 0) != (b < 0) then a / b - 1 else a / b",
-    # Its divisor depends on the dividend for the same reason as that of `exactDiv`.
-    "floatFloorDiv": "(a, b) = let r = a % b in if b == 0 then a / b else round((a - r) / (if r != r then r else b)) - (if r != 0 && (r < 0) != (b < 0) then 1 else 0)",
-    "floorMod": "(a, b) = let r = a % b in if r != 0 && (r < 0) != (b < 0) then r + b else r",
-    "intMod": "(a, b) = let r = a % b in if b == 0 then 0 else if r != 0 && (r < 0) != (b < 0) then r + b else r",
-    "intPow": "(x, n) = fst(while(fun((r, (b, e)) => e > 0), fun((r, (b, e)) => (if bitAnd(e, 1) == 1 then r * b else r, b * b, shr(e, 1))), (1, x, n)))",
-    # Exact at the powers of the base, where `floor` or `int` would turn a rounding error into a whole unit.
-    "logTo": "(x, base, factor) = let y = log(x) * factor in if abs(y - round(y)) < 0.0001 && pow(base, round(y)) == x then round(y) else y",
-    "maximum": "(a, b) = if a > b || a != a then a else b",
-    "minimum": "(a, b) = if a < b || a != a then a else b",
-    # A divisor that depends on the dividend is not replaced by its reciprocal, under which 49 / 49 is below 1.
-    # The test is for the bits of one NaN, which LLVM cannot rule out even where the dividend was an integer.
-    "exactDiv": "(t: DataType, nanBits, a, b) = a / (if bitcast(t, abs(a)) == nanBits then a else b)",
-    "sign": "(x) = if x > 0 then 1 else if x < 0 then 0 - 1 else x",
-    "square": "(x) = x * x",
-    "trunc": "(x) = if x < 0 then neg(floor(neg(x))) else floor(x)",
-    "tan": "(x) = sin(x) / cos(x)",
-    "isNan": "(x) = x != x",
-    "invert": "(x) = neg(x) - 1",
-    "shiftLeft": "(x, n, bits) = if n < 0 || n >= bits then 0 else shl(x, n)",
-    "shiftRight": "(x, n, bits) = if n < 0 || n >= bits then shr(shr(x, bits - 1), 1) else shr(x, n)",
-}
 _STEPS = {"ceil", "equal", "floor", "floor_divide", "not_equal", "remainder", "rint", "trunc"}
 _MAX_MULTIPLIED_POWER = 64
 _MAX_INDEX = 2**62
@@ -116,6 +113,9 @@ def apply(function: np.ufunc, operands: Sequence[Any], is_operator: bool = False
     if name in _COMPARISONS and (answer := _compared_with_unsigned(function, arrays)) is not None:
         return answer
     *types, result = _resolve(function, arrays, is_weak)
+    if name == "power" and is_operator and arrays[0].shape and type(operands[1]) is int:
+        # NumPy's operator takes short cuts that its function does not, and one changes the type.
+        result = (np.ones(1, arrays[0].dtype) ** operands[1]).dtype if arrays[0].dtype == BOOL else result
     if name == "power" and (power := _constant_power(arrays[0], operands[1], result)) is not None:
         power.is_weak = is_weak
         return power
@@ -126,22 +126,16 @@ def apply(function: np.ufunc, operands: Sequence[Any], is_operator: bool = False
     template = next((text for kinds, text in _SPELLINGS[name].items() if types[0].kind in kinds), None)
     if template is None:
         raise Refusal(f"`{name}` of {types[0]} is not supported")
-    if (helper := template.partition("(")[0]) in _DEFINITIONS:
+    if (helper := template.partition("(")[0]) in DEFINITIONS:
         defined(helper)
     current().has_steps |= name in _STEPS and types[0].kind == "f"
     template = template.replace("BITS", str(8 * result.itemsize))
     node = combine(partial(_quotient, result) if name == "divide" else template, arrays, types, result, name)
+    node.origin = name, [each.frozen() for each in arrays]
     array = Array.of(node, is_weak)
     if are_indices and name in _COMPARISONS:
         node.cost, array.facts = Cost.FREE, _facts(name, indices[1] - indices[0])
     return array
-
-
-def defined(name: str) -> str:
-    """Adds one of the definitions to the program."""
-    laws = "associative commutative " if name in ("maximum", "minimum") else ""
-    current().definitions[name] = f"{laws}def {name}{_DEFINITIONS[name]}"
-    return name
 
 
 def _quotient(dtype: DType) -> str:

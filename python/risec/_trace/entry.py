@@ -11,11 +11,11 @@ from .._errors import Place, compile_error
 from .._native import CompileError
 from . import source
 from .array import Array, as_array
-from .graph import TRACE, DType, Node, Poison, Refusal, Trace, UnknownNumber
+from .graph import TRACE, DType, Node, Poison, Refusal, Trace, UnknownNumber, current
 from .index import Index, Indices, Shape
 from .interpreter import calls
 from .printer import Printer, Scope, Site, flatten, tupled
-from .values import type_name
+from .values import BOOL, filled, type_name
 
 
 @dataclass(frozen=True)
@@ -47,17 +47,22 @@ class Window:
         )
 
 
+@dataclass(frozen=True)
+class Translation:
+    source: str
+    is_strict: bool
+    is_idle: bool
+    """Whether it returns and writes nothing, as a sort of one element does. The source then gives an empty array."""
+
+
 def translate(
     function: Callable[..., Any],
     name: str,
     parameters: Sequence[Parameter],
     arguments: Sequence[int | Window],
     run: Callable[[Sequence[Array]], Any],
-) -> tuple[str, bool]:
-    """RISE source for the function, which `run` traces, and whether it needs strict floats.
-
-    An argument is the parameter at a position, or a window.
-    """
+) -> Translation:
+    """Has `run` trace the function. An argument is the parameter at a position, or a window."""
     token = TRACE.set(trace := Trace())
     try:
         nodes = [Node(each.shape, each.dtype, each.name) for each in parameters]
@@ -73,12 +78,8 @@ def translate(
         for array, each in zip(arrays, parameters, strict=True):
             if isinstance(array.buffer.value, Poison):
                 raise Refusal(f"argument `{each.name}`: {array.buffer.value.reason}")
-        values = () if returned is None else returned if isinstance(returned, tuple) else (returned,)
-        if any(isinstance(value, tuple) for value in values):
-            raise Refusal("a kernel cannot return a tuple in a tuple")
-        results = [as_array(value).node() for value in (*values, *written)]
-        if not results:
-            raise Refusal("the function returns nothing and writes to no argument")
+        results = [*_results(returned), *(array.node() for array in written)]
+        is_idle, results = not results, results or [filled((0,), False, BOOL)]
         trace.block.last_epoch = trace.epoch
         body = Site(Printer(), Scope(None), 0).block(
             trace.block, lambda site: tupled([site.read(node) for node in results])
@@ -89,13 +90,24 @@ def translate(
             for mark, node in zip(marks, nodes, strict=True)
         )
         entry = f"def {name}'0({head}) =\n{flatten(body)}\n"
-        return "\n".join([*trace.definitions.values(), entry]), trace.is_strict
+        return Translation("\n".join([*trace.definitions.values(), entry]), trace.is_strict, is_idle)
     except Exception as error:  # noqa: BLE001
         raise _explained(error, function, parameters) from (
             error.__cause__ if isinstance(error, Refusal) else error
         )
     finally:
         TRACE.reset(token)
+
+
+def _results(returned: Any) -> list[Node]:
+    values = () if returned is None else returned if isinstance(returned, tuple) else (returned,)
+    try:
+        if any(isinstance(value, tuple) for value in values):
+            raise Refusal("a kernel cannot return a tuple in a tuple")
+        return [as_array(value).node() for value in values]
+    except Refusal as refusal:
+        refusal.places += current().result_places()
+        raise
 
 
 def _explained(

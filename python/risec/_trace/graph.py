@@ -15,6 +15,7 @@ import numpy as np
 from .index import Index, Indices, Shape
 
 if TYPE_CHECKING:
+    from .array import Array
     from .printer import Site, Text
 
 DType = np.dtype[Any]
@@ -75,6 +76,8 @@ class Node:
         """If each element is a sum, the array of what it adds."""
         self.total: Callable[[], Node] | None = None
         """If there is a better way than the usual to add its rows, that."""
+        self.origin: tuple[str, Sequence[Array]] | None = None
+        """The universal function that gave it, and the operands as they were then."""
         if element:
             trace.block.items.append(self)
 
@@ -184,6 +187,9 @@ class Trace:
         """Whether a float is made whole or tested for equality, which turns a rounding error into a large one."""
         self.is_strict = False
         """Whether it calls a kernel with `strict_float`. A program has one mode, so all of it is then strict."""
+        self.outside: dict[int, object] = {}
+        """By their identities, the globals and captured values that were read, and their parts."""
+        self.result_places: Callable[[], list[Any]] = list
 
     def variable(self, label: str, extent: int) -> tuple[str, Index]:
         """A new loop variable, and its value."""

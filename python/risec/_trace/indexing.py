@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from .array import Array, as_array, as_index, broadcast_indices
-from .elementwise import astype, converted, where
+from .elementwise import check_storable, converted
 from .graph import Cost, Node, Refusal, UnknownNumber, current, whole
 from .index import Index, Indices, Shape
 from .printer import Site, Text, call, separated
-from .values import BOOL, I64
+from .values import BOOL, I64, filled
 
 Pick = Callable[[Site, Indices], tuple[Text, Indices]]
 """From a position among selected elements to the `let`s that find its place, and that place."""
@@ -37,16 +37,12 @@ def get(array: Array, key: Any) -> Any:
 
 
 def put(array: Array, key: Any, value: Any) -> None:
-    if isinstance(key, Array | np.ndarray) and key.dtype == BOOL and key.shape == array.shape:
-        if as_array(value).shape:
-            raise Refusal("only a scalar can be assigned through a mask: use np.where")
-        return assign(array, where(key, astype(value, array.dtype), array))
     keys = _expanded(array, key)
     if not any(map(_is_array, keys)):
         return assign(_view(array, keys), value)
     view, shape, pick = _picked(array, keys)
     new = _broadcast(converted(_source(view, value, shape), array.dtype), shape)
-    return array.buffer.write(_scattered(view, new, pick))
+    return None if 0 in shape else array.buffer.write(_scattered(view, new, pick))
 
 
 def assign(target: Array, value: Any) -> None:
@@ -72,6 +68,15 @@ def assign(target: Array, value: Any) -> None:
     else:
         return buffer.write(_scattered(target, new, lambda _, indices: ("", indices)))
     buffer.write(_updated(buffer.read(), place[:fixed], row) if fixed else row)
+
+
+def store(result: Any, out: Any) -> Array:
+    """As `out=` does."""
+    if not isinstance(out, Array):
+        raise Refusal("only an argument, or an array that the function made, can be written")
+    check_storable(result, out)
+    assign(out, result)
+    return out
 
 
 def position(value: Any, extent: int) -> Index:
@@ -117,7 +122,7 @@ def _clamped(text: Text, source: Node, extent: int) -> Text:
 
 
 def _is_array(key: Any) -> bool:
-    return isinstance(key, list) or (isinstance(key, Array | np.ndarray) and bool(key.shape))
+    return isinstance(key, list | tuple | range) or (isinstance(key, Array | np.ndarray) and bool(key.shape))
 
 
 def _picks(key: Any) -> bool:
@@ -128,7 +133,7 @@ def _expanded(array: Array, key: Any) -> list[Any]:
     """One key for each axis, and the `None`s."""
     keys = list(key) if isinstance(key, tuple) else [key]
     if any(_is_array(each) and as_array(each).dtype == BOOL for each in keys):
-        raise Refusal("the length of a masked array depends on the data: use np.where")
+        raise Refusal("a mask must be the only index, and have the shape of the first axes: use np.where")
     missing = array.ndim - sum(each is not None and each is not Ellipsis for each in keys)
     if missing < 0:
         raise IndexError(f"too many indices for an array of shape {array.shape}")
@@ -206,6 +211,8 @@ def _picked(array: Array, keys: list[Any]) -> tuple[Array, Shape, Pick]:
 
 def _gather(array: Array, keys: list[Any]) -> Array:
     view, shape, pick = _picked(array, keys)
+    if 0 in shape:
+        return Array.of(filled(shape, 0, array.dtype))
     source = view.node()
 
     def element(site: Site, indices: Indices) -> Text:

@@ -128,6 +128,13 @@ def _ndindex(*extents: Any) -> Counted:
     return Counted(math.prod(shape), lambda count: tuple(map(from_index, unravel(count, shape))))
 
 
+def _ndenumerate(values: Any) -> Any:
+    if not isinstance(values, Array):
+        return np.ndenumerate(values)
+    places = _ndindex(values.shape)
+    return Counted(places.extent, lambda count: (place := places.item(count), get(values, place)))
+
+
 def _product(*sequences: Any, repeat: int = 1) -> Any:
     parts = [part for part in map(counted, sequences) if part and not part.margins] * repeat
     if not parts or len(parts) < len(sequences) * repeat:
@@ -145,6 +152,7 @@ ITERATORS: dict[Any, Callable[..., Any]] = {
     zip: _zip,
     reversed: _reversed,
     np.ndindex: _ndindex,
+    np.ndenumerate: _ndenumerate,
     itertools.product: _product,
 }
 

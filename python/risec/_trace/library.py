@@ -1,6 +1,7 @@
 """The functions of NumPy, `math` and Python that take traced values, and what stands for each."""
 
 import builtins
+import inspect
 import math
 from collections.abc import Callable
 from functools import partial
@@ -8,16 +9,39 @@ from typing import Any
 
 import numpy as np
 
-from . import creation, reductions, scalars, shapes
+from . import composites, creation, indexing, reductions, scalars, shapes
 from .array import as_array
-from .elementwise import apply, astype, clip, round_, truth, where
+from .elementwise import astype, clip, round_, truth, where
+from .graph import Refusal
 from .values import F64, I64
 
 Function = Callable[..., Any]
+# With `out=`, NumPy's reductions would compute in its type. These only store their result there.
+_TAKE_OUT = {"clip", "dot", "round"}
+
+
+def checked(name: str, function: Function) -> Function:
+    """Refuses, under the name that the user knows, the arguments that only the original takes."""
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        if name in _TAKE_OUT and (out := keywords.pop("out", None)) is not None:
+            return indexing.store(call(*arguments, **keywords), out)
+        try:
+            return function(*arguments, **keywords)
+        except TypeError:
+            signature = inspect.signature(function)
+            try:
+                signature.bind(*arguments, **keywords)
+            except TypeError:
+                unknown = (f"`{each}=`" for each in keywords if each not in signature.parameters)
+                raise Refusal(f"`{name}` is not supported with {next(unknown, 'these arguments')}") from None
+            raise
+
+    return call
 
 
 # These make an array that the function may go on to write, so they are traced whatever their arguments.
-CREATORS: dict[Any, Function] = {
+_CREATORS: dict[Any, Function] = {
     np.zeros: lambda shape, dtype=float: creation.full(shape, False, dtype or float),
     np.empty: lambda shape, dtype=float: creation.full(shape, False, dtype or float),
     np.ones: lambda shape, dtype=float: creation.full(shape, True, dtype or float),
@@ -42,7 +66,7 @@ METHODS: dict[str, Function] = {
     "all": reductions.all_,
     "mean": reductions.mean,
     "var": reductions.var,
-    "std": lambda *args, **keywords: apply(np.sqrt, [reductions.var(*args, **keywords)]),
+    "std": reductions.std,
     "argmax": partial(reductions.position_of, "argmax"),
     "argmin": partial(reductions.position_of, "argmin"),
     "cumsum": partial(reductions.scan, "add"),
@@ -59,8 +83,9 @@ METHODS: dict[str, Function] = {
     "astype": astype,
 }
 
-FUNCTIONS: dict[Any, Function] = {
-    **CREATORS,
+_FUNCTIONS: dict[Any, Function] = {
+    **_CREATORS,
+    **composites.FUNCTIONS,
     **{getattr(np, name): function for name, function in METHODS.items()},
     **{
         getattr(np, name): getattr(shapes, name)
@@ -115,18 +140,30 @@ FUNCTIONS: dict[Any, Function] = {
     builtins.all: partial(scalars.quantified, reductions.all_),
     math.pow: partial(scalars.as_in_math, np.power),
     math.erf: scalars.erf,
+    math.log: scalars.log,
+    **{
+        getattr(math, f"a{name}"): partial(scalars.as_in_math, getattr(np, f"arc{name}"))
+        for name in ["sin", "cos", "tan", "tan2"]
+    },
     **{
         getattr(math, name): partial(scalars.as_in_math, getattr(np, name))
         for name in [
             "sqrt",
             "exp",
-            "log",
+            "expm1",
+            "log1p",
             "log2",
             "log10",
             "sin",
             "cos",
             "tan",
+            "sinh",
+            "cosh",
             "tanh",
+            "hypot",
+            "copysign",
+            "radians",
+            "degrees",
             "fabs",
             "floor",
             "ceil",
@@ -137,3 +174,5 @@ FUNCTIONS: dict[Any, Function] = {
         ]
     },
 }
+FUNCTIONS = {original: checked(original.__name__, function) for original, function in _FUNCTIONS.items()}
+CREATORS = {original: FUNCTIONS[original] for original in _CREATORS}

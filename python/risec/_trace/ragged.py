@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from . import indexing, operators, reductions
+from . import indexing, masks, operators
 from .array import Array, as_array, as_index
 from .elementwise import apply, astype, check_storable, where
 from .graph import Cost, NeedsConstant, Node, current
@@ -20,7 +20,9 @@ from .values import BOOL
 
 
 def _refuse(*_: Any, **__: Any) -> Any:
-    raise NeedsConstant("a slice whose length varies takes only arithmetic, `@`, `dot`, `sum` and assignment")
+    raise NeedsConstant(
+        "a slice whose length varies takes only arithmetic, `@`, `dot`, `sum`, `mean` and assignment"
+    )
 
 
 @dataclass(eq=False)
@@ -31,8 +33,10 @@ class Ragged:
     """If it is a view, its row and where it starts there."""
 
     def sum(self) -> Array:
-        inside = _between(Index(), self.length, len(self.padded))
-        return reductions.sum_(where(inside, self.padded, self.padded.dtype.type(0)))
+        return masks.sum_(self.padded, _between(Index(), self.length, len(self.padded)))
+
+    def mean(self) -> Array:
+        return masks.mean(self.padded, _between(Index(), self.length, len(self.padded)))
 
     def dot(self, other: Any) -> Any:
         if not isinstance(other, Ragged):
@@ -66,7 +70,9 @@ class Ragged:
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, keywords: Any) -> Any:
         is_known = (
-            arguments[0] is self and not keywords and (function, len(arguments)) in [(np.sum, 1), (np.dot, 2)]
+            arguments[0] is self
+            and not keywords
+            and (function, len(arguments)) in [(np.sum, 1), (np.mean, 1), (np.dot, 2)]
         )
         return getattr(self, function.__name__)(*arguments[1:]) if is_known else _refuse()
 

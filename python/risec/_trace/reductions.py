@@ -9,7 +9,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .array import Array, as_array, broadcast_indices
-from .elementwise import apply, astype, combine, common_type, converted, defined
+from .definitions import defined
+from .elementwise import apply, astype, combine, common_type, converted
 from .graph import DType, Node, Refusal, current, whole
 from .index import Index, Indices, Shape
 from .printer import Site, Text, call
@@ -21,11 +22,15 @@ _ON_BOOLEANS = {"add": "bitOr", "max": "bitOr", "mul": "bitAnd", "min": "bitAnd"
 _MIN_TRACKED = 64
 
 
-def _neutral(operator: str, dtype: DType) -> str:
+def neutral(operator: str, dtype: DType) -> Any:
     if operator in ("add", "mul") or dtype == BOOL:
-        return literal(operator in ("mul", "min"), dtype)
+        return dtype.type(operator in ("mul", "min"))
     low, high = (-math.inf, math.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    return literal(low if operator == "max" else high, dtype)
+    return dtype.type(low if operator == "max" else high)
+
+
+def _neutral(operator: str, dtype: DType) -> str:
+    return literal(neutral(operator, dtype), dtype)
 
 
 def _nested(site: Site, operator: str, dtype: DType, extents: Shape, term: Term, outer: Indices = ()) -> Text:
@@ -158,16 +163,26 @@ def var(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> A
     return _divided(sum_(squares, axis, keepdims=keepdims), max(_count(a, axis) - ddof, 0))
 
 
+def std(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+    return apply(np.sqrt, [var(a, axis, ddof=ddof, keepdims=keepdims)])
+
+
 def _divided(total: Array, count: int) -> Array:
     """The count may be too large for a `float16`."""
     wide = astype(total, np.promote_types(total.dtype, np.float32), copy=False)
     return astype(apply(np.divide, [wide, count]), total.dtype, copy=False)
 
 
-def norm(x: Any, *, axis: Any = None, keepdims: bool = False) -> Any:
+def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     array = as_array(x)
-    squares = apply(np.square, [array if array.dtype.kind == "f" else astype(array, F64)])
-    return apply(np.sqrt, [sum_(squares, axis, keepdims=keepdims)])
+    array = array if array.dtype.kind == "f" else astype(array, F64)
+    rank = array.ndim if axis is None else len(normalize_axis_tuple(axis, array.ndim))
+    if ord is None or (ord, rank) in [(2, 1), ("fro", 2)]:
+        return apply(np.sqrt, [sum_(apply(np.square, [array]), axis, keepdims=keepdims)])
+    if rank != 1 or ord not in (1, math.inf):
+        raise Refusal("the norms are 1, 2 and inf of a vector, and Frobenius's of a matrix")
+    operator = "add" if ord == 1 or not _count(array, axis) else "max"
+    return _reduction(operator, apply(np.absolute, [array]), axis, array.dtype, keepdims, "norm")
 
 
 def position_of(operator: str, a: Any, axis: int | None = None, *, keepdims: bool = False) -> Array:
@@ -236,13 +251,17 @@ def custom(
 
 
 def scan(operator: str, a: Any, axis: int | None = None, dtype: Any = None) -> Array:
-    array, result = reshape(a, -1) if axis is None else as_array(a), _sum_type(a, dtype)
+    array = reshape(a, -1) if axis is None else as_array(a)
+    is_extreme = operator in ("min", "max")
+    result = np.dtype(dtype or array.dtype) if is_extreme else _sum_type(a, dtype)
+    combiner = _ON_BOOLEANS[operator] if result == BOOL else operator
+    combiner = defined(f"{operator}imum") if is_extreme and result.kind == "f" else combiner
     along = normalize_axis_index(axis or 0, array.ndim)
     node = converted(moveaxis(array, along, -1), result)
 
     def row(site: Site, outer: Indices) -> Text:
         values = site.generate(node.shape[-1:], lambda at, last: at.read(node, outer + last), is_fold=True)
-        return call("scan", operator, _neutral(operator, result), values)
+        return call("scan", combiner, _neutral(operator, result), values)
 
     scanned = Array.of(whole(node.shape, result, "scanned", lambda site: site.generate(node.shape[:-1], row)))
     return scanned if along == array.ndim - 1 else moveaxis(scanned, -1, along).snapshot()

@@ -99,6 +99,11 @@ def as_in_math(function: np.ufunc, *values: Any) -> Array:
     return number(I64 if rounds else result.dtype, result)
 
 
+def log(x: Any, base: Any = None) -> Any:
+    natural: Any = as_in_math(np.log, x)
+    return natural if base is None else natural / as_in_math(np.log, base)
+
+
 def rounded(value: Any) -> Array:
     return number(I64, apply(np.rint, [value]) if as_array(value).dtype.kind == "f" else value)
 

@@ -115,10 +115,14 @@ def diagonal(a: Any) -> Array:
     return array.viewed(shape, lambda indices: (indices[-1], indices[-1], *indices[:-1]), is_writable=False)
 
 
-def diff(a: Any, *, axis: int = -1) -> Any:
+def diff(a: Any, n: int = 1, axis: int = -1) -> Any:
+    if operator.index(n) < 0:
+        raise ValueError("the order of a difference cannot be negative")
     moved = moveaxis(a, axis, 0)
-    later, earlier = get(moved, slice(1, None)), get(moved, slice(-1))
-    return moveaxis(apply(np.subtract, [later, earlier]), 0, axis)
+    function = np.not_equal if moved.dtype == bool else np.subtract
+    for _ in range(n):
+        moved = apply(function, [get(moved, slice(1, None)), get(moved, slice(-1))])
+    return moveaxis(moved, 0, axis)
 
 
 def sliding_window_view(x: Any, window_shape: Any, axis: Any = None) -> Array:

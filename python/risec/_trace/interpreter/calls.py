@@ -9,7 +9,7 @@ import math
 from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from types import FunctionType, MethodType
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -72,7 +72,9 @@ class Closure:
         )
         try:
             if isinstance(self.definition, ast.Lambda):
-                return expressions.evaluate(frame, self.definition.body)
+                value = expressions.evaluate(frame, self.definition.body)
+                returning.note_place(frame, self.definition.body)
+                return value
             statements.execute_all(frame, [*self.definition.body, ast.Return(None)])
             with frame.at(self.definition):
                 return returning.result(frame)
@@ -91,11 +93,15 @@ def call(function: Callable[..., Any], arguments: list[Any], keywords: dict[str,
     takes_traced = is_traced(arguments) or is_traced(keywords)
     if takes_traced and function in (repr, ascii, str):
         raise no_text()
+    if takes_traced and function is complex:
+        raise NeedsConstant("complex numbers are not supported: keep the real and the imaginary part apart")
     if type(function).__hash__ is not None and (
         replacement := ITERATORS.get(function) or (FUNCTIONS if takes_traced else CREATORS).get(function)
     ):
         return replacement(*arguments, **keywords)
-    if isinstance(function, np.ufunc) and takes_traced:
+    if takes_traced and isinstance(
+        function.__self__ if isinstance(function, BuiltinMethodType) else function, np.ufunc
+    ):
         arguments = [
             CREATORS[np.array](each) if isinstance(each, list | tuple) else each for each in arguments
         ]
@@ -105,9 +111,9 @@ def call(function: Callable[..., Any], arguments: list[Any], keywords: dict[str,
     opaque = (Closure, *effects.CONTAINERS) if current().block.parent else (Closure,)
     if takes_traced or any(isinstance(each, opaque) for each in arguments):
         function = interpreted(function)
-    if not isinstance(function, Closure):
-        effects.check(function, arguments)
-    return function(*arguments, **keywords)
+    if isinstance(function, Closure):
+        return function(*arguments, **keywords)
+    return effects.run(function, arguments, keywords)
 
 
 def interpreted(

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..graph import Refusal
+from ..graph import NeedsConstant, Refusal, current
 from ..source import captured, is_interpreted
-from .frame import check_may_change, check_writable
+from .frame import check_may_change, check_may_hold, check_writable
 
 CONTAINERS = (MutableSequence, MutableMapping, MutableSet)
 _UNREPEATABLE = ("_random.", "numpy.random.", "random.", "secrets.", "time.")
@@ -25,7 +25,34 @@ _QUERIES = {"copy", "count", "index", "get", "items", "keys", "values"}
 _ARRAY_WRITERS = {"fill", "partition", "put", "resize", "sort"}
 
 
-def check(function: Any, arguments: Sequence[Any]) -> None:
+def run(function: Any, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    """Has Python make the call. In a body that is traced once, it must leave its arrays as they are."""
+    _check(function, arguments)
+    if not current().block.parent:
+        return function(*arguments, **keywords)
+    try:
+        if isinstance(getattr(function, "__self__", None), np.ufunc) and function.__name__ == "at":
+            # It does not heed the flag.
+            check_writable(arguments[0])
+        return function(*map(_sealed, arguments), **{name: _sealed(each) for name, each in keywords.items()})
+    except ValueError as error:
+        if "read-only" not in str(error):
+            raise
+        raise NeedsConstant(
+            "a constant array cannot be written in a loop or a branch: copy it with np.array"
+        ) from error
+
+
+def _sealed(value: Any) -> Any:
+    if type(value) is tuple:
+        return tuple(map(_sealed, value))
+    if isinstance(value, np.ndarray):
+        value = value.view()
+        value.flags.writeable = False
+    return value
+
+
+def _check(function: Any, arguments: Sequence[Any]) -> None:
     """Refuses a call whose result would be frozen into the kernel, or whose effect would be lost."""
     if _is_unrepeatable(function, set()) or any(_is_unrepeatable(each, set()) for each in arguments):
         raise Refusal(
@@ -34,6 +61,7 @@ def check(function: Any, arguments: Sequence[Any]) -> None:
     owner = function.__self__ if isinstance(function, BuiltinMethodType) else None
     if isinstance(owner, CONTAINERS) and function.__name__ not in _QUERIES:
         check_may_change(owner)
+        check_may_hold(owner, arguments)
     elif isinstance(owner, np.ndarray) and function.__name__ in _ARRAY_WRITERS:
         check_writable(owner)
     elif function is next or getattr(function, "__module__", None) == "_heapq":

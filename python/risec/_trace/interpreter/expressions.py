@@ -19,7 +19,7 @@ from ..iteration import MAX_UNROLLED, Counted, counted, mapped, unrolled
 from ..reductions import any_
 from ..values import NUMBERS
 from . import calls, statements
-from .frame import Frame, made_here
+from .frame import Frame, made_here, part_of
 
 BINARY: dict[type[ast.AST], str] = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod",
@@ -45,7 +45,7 @@ def evaluate(frame: Frame, node: ast.expr) -> Any:
             case ast.Name(id=name):
                 return frame.lookup(name)
             case ast.Attribute(value=owner, attr=name):
-                return getattr(evaluate(frame, owner), name)
+                return part_of(whole := evaluate(frame, owner), getattr(whole, name))
             case ast.Subscript(value=owner, slice=key):
                 return subscript(evaluate(frame, owner), evaluate(frame, key))
             case ast.Slice():
@@ -104,12 +104,14 @@ def evaluate(frame: Frame, node: ast.expr) -> Any:
 
 
 def subscript(owner: Any, key: Any) -> Any:
+    if isinstance(owner, list | tuple) and isinstance(key, Array) and key.dtype == bool:
+        key = calls.call(int, [key], {})
     is_table = isinstance(owner, np.ndarray) or (
         isinstance(owner, list | tuple) and isinstance(key, Array) and key.index is None
     )
     has_traced = is_traced(key) or (isinstance(key, slice) and is_traced([key.start, key.stop]))
     indexed: Any = _table(owner) if is_table and has_traced else owner
-    return indexed[key]
+    return indexed[key] if isinstance(key, slice) else part_of(owner, indexed[key])
 
 
 def _table(items: Any) -> Array:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..array import Array
+from ..array import Array, is_traced
 from ..graph import Block, NeedsConstant, Node, Poison, Refusal, current
 from ..source import Source
 
@@ -36,7 +36,7 @@ class Frame:
         if isinstance(self.outer, Frame):
             return self.outer.lookup(name)
         if name in self.outer:
-            return self.outer[name]
+            return from_outside(self.outer[name])
         if not hasattr(builtins, name):
             raise NameError(f"name {name!r} is not defined")
         return getattr(builtins, name)
@@ -72,6 +72,23 @@ def made_here(container: Any) -> Any:
     """Notes that the current block may change a Python container."""
     current().block.containers.append(container)
     return container
+
+
+def from_outside(value: Any) -> Any:
+    """Notes that an object outlives the call."""
+    current().outside[id(value)] = value
+    return value
+
+
+def part_of(owner: Any, part: Any) -> Any:
+    return from_outside(part) if id(owner) in current().outside else part
+
+
+def check_may_hold(container: Any, value: Any) -> None:
+    if id(container) in current().outside and is_traced(value):
+        raise Refusal(
+            f"a kernel cannot leave a value in a {type(container).__name__} from outside: return it"
+        )
 
 
 def check_writable(owner: Any) -> None:

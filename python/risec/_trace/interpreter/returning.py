@@ -4,6 +4,7 @@ The other paths go on, and may write the arrays that it names. So it takes snaps
 the arrays themselves only when the function is left.
 """
 
+import ast
 from typing import Any
 
 from ..array import Array
@@ -22,6 +23,11 @@ def record(frame: Frame, value: Any) -> Any:
         return value
     frame.returned.append(value)
     return _snapshot(value)
+
+
+def note_place(frame: Frame, node: ast.expr) -> None:
+    """The last of these is where the kernel's own result comes from."""
+    current().result_places = lambda: [frame.source.point_at(node)]
 
 
 def result(frame: Frame) -> Any:

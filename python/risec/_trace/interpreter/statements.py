@@ -18,10 +18,11 @@ import numpy as np
 from .. import control
 from ..array import Array
 from ..elementwise import truth
-from ..graph import Refusal, current
+from ..graph import NeedsConstant, Refusal, current
+from ..masks import Selection
 from ..ragged import Ragged
 from . import calls, expressions, loops, returning
-from .frame import Frame, check_writable
+from .frame import Frame, check_may_hold, check_writable
 
 FLAGS = ("$skip", "$break", "$return")
 _JUMPS = (ast.Return, ast.Break, ast.Continue)
@@ -82,6 +83,8 @@ def execute(frame: Frame, node: ast.stmt) -> None:
                 loops.execute(frame, node)
             case ast.Return(value=returned):
                 result = returning.record(frame, returned and value_of(returned))
+                if returned:
+                    returning.note_place(frame, returned)
                 frame.variables.update({"$result": result}, **dict.fromkeys(FLAGS, True))
             case ast.Break():
                 frame.variables.update({"$skip": True, "$break": True})
@@ -93,12 +96,21 @@ def execute(frame: Frame, node: ast.stmt) -> None:
                     function = value_of(decorator)(function)
                 frame.bind(name, function)
             case ast.Assert(test=test, msg=message):
-                if not value_of(test):
+                if isinstance(holds := truth(value_of(test)), Array):
+                    raise NeedsConstant(
+                        "a kernel cannot raise an exception when it runs: assert before the call"
+                    )
+                if not holds:
                     raise AssertionError(value_of(message) if message else ast.unparse(test))
             case ast.Raise(exc=ast.expr() as error):
                 if current().block.is_conditional:
                     raise Refusal("a kernel cannot raise an exception when it runs")
                 raise value_of(error)
+            case ast.With(items=[item], body=body) if isinstance(
+                state := value_of(item.context_expr), np.errstate
+            ):
+                with state:
+                    execute_all(frame, body)
             case ast.Import(names=[ast.alias(name=name, asname=alias)]) if alias or "." not in name:
                 frame.bind(alias or name, importlib.import_module(name))
             case ast.Pass() | ast.AnnAssign():
@@ -134,7 +146,7 @@ def label_of(target: ast.expr) -> str:
 
 def _augment(frame: Frame, node: ast.AugAssign) -> None:
     def updated(old: Any) -> Any:
-        if not isinstance(old, Array | Ragged | int | float | tuple | str | np.generic):
+        if not isinstance(old, Array | Ragged | Selection | int | float | tuple | str | np.generic):
             check_writable(old)
         return getattr(operator, f"__i{expressions.BINARY[type(node.op)]}__")(
             old, expressions.evaluate(frame, node.value)
@@ -145,19 +157,15 @@ def _augment(frame: Frame, node: ast.AugAssign) -> None:
             expressions.evaluate(frame, node.target.value),
             expressions.evaluate(frame, node.target.slice),
         )
-        if (
-            isinstance(owner, Array)
-            and isinstance(key, Array)
-            and key.dtype == bool
-            and key.shape == owner.shape
-        ):
-            raise Refusal("cannot update through a mask: use np.where")
         _store(owner, key, updated(expressions.subscript(owner, key)))
     else:
         assign(frame, node.target, updated(expressions.evaluate(frame, node.target)))
 
 
 def _store(owner: Any, key: Any, value: Any) -> None:
+    if isinstance(owner, list) and isinstance(key, Array):
+        raise NeedsConstant("a list cannot be written at an index from run time: make it with np.array")
     if not isinstance(owner, Array):
         check_writable(owner)
+        check_may_hold(owner, value)
     owner[key] = value
