@@ -3,12 +3,16 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use rise::{Facts, FloatMode, Nat, Program, Sizes, Symbol, Term, Type};
+use rise::{Atom, Facts, FloatMode, Nat, NatOp, Program, Sizes, Symbol, Term, Type};
 
 /// Sizes that are left to run time are taken to give the largest argument about this many elements.
 const OPEN_ELEMENTS: f64 = (1 << 22) as f64;
 /// One that is in no argument's shape, such as a number of steps, counts as this.
 const OPEN_COUNT: i64 = 256;
+/// No loop that ends and no array in memory is longer than this.
+const LONGEST: i64 = 1 << 40;
+/// What an open size counts as when nothing bounds it: a little may be added to it, but it cannot be doubled.
+const UNBOUNDED: i64 = 1 << 62;
 
 /// The surroundings of the term that is being rewritten.
 #[derive(Clone, Debug)]
@@ -90,6 +94,29 @@ impl Context {
     pub fn estimate(&self, size: &Nat) -> f64 {
         let value = size.evaluate(&|symbol| Some(self.likely.get(symbol).copied().unwrap_or(OPEN_COUNT)));
         value.map_or(i64::MAX as f64, |value| value.max(0) as f64)
+    }
+
+    /// Whether `i64` arithmetic on indices and sizes gives this value without wrapping around.
+    pub(crate) fn fits_64_bits(&self, value: &Nat) -> bool {
+        self.magnitude(value) < i64::MAX as f64
+    }
+
+    /// How far from zero the value can be. A product of variables is a position in an array, and counts as one.
+    fn magnitude(&self, value: &Nat) -> f64 {
+        let of_atom = |atom: &Atom| match atom {
+            Atom::Var(size) if self.is_size(size) && !self.likely.contains_key(size) => UNBOUNDED as f64,
+            Atom::Var(symbol) => self.fixed.get(symbol).map_or(LONGEST, |size| LONGEST.max(*size)) as f64,
+            Atom::Binary(op, a, b) => match (op, b.as_constant()) {
+                (NatOp::Div, Some(divisor @ 1..)) => self.magnitude(a) / divisor as f64 + 1.0,
+                (NatOp::Mod, Some(divisor @ 1..)) => divisor as f64,
+                _ => self.magnitude(a).max(self.magnitude(b)),
+            },
+        };
+        let each = value.summands().iter().map(|summand| {
+            summand.coefficient.unsigned_abs() as f64
+                * summand.factors.iter().map(of_atom).fold(1.0, f64::max)
+        });
+        each.sum()
     }
 
     pub fn is_size(&self, symbol: &Symbol) -> bool {

@@ -2,6 +2,9 @@
 
 use crate::{Facts, Nat, Op, Prim, ScalarType, Term};
 
+/// A comparison with a larger literal is no guard: its terms are moved about and added to, which must not wrap.
+const MAX_LITERAL: u128 = 1 << 48;
+
 impl Term {
     /// The condition that none of `values` is negative.
     pub fn guard(values: &[Nat]) -> Term {
@@ -17,7 +20,9 @@ impl Term {
     /// The inverse of [`Self::guard`]: expressions that are all at least zero exactly when this holds.
     pub fn as_guard(&self) -> Option<Vec<Nat>> {
         let index = |term: &Term| match term.as_literal() {
-            Some(value) if value.ty() == ScalarType::I64 => Some(Nat::from(value.bits() as i64)),
+            Some(value) if value.ty() == ScalarType::I64 => {
+                (value.to_integer().unsigned_abs() <= MAX_LITERAL).then(|| Nat::from(value.bits() as i64))
+            }
             _ => term.as_nat().cloned(),
         };
         match self.as_prim()? {

@@ -4,7 +4,7 @@ use rise::{Nat, Op, Prim, ScalarType, Term};
 
 use crate::Context;
 
-/// Sums and products with larger numbers stay as they are, so that 64 bits are always enough.
+/// Sums and products with larger numbers stay as they are.
 const MAX_COEFFICIENT: u128 = 1 << 20;
 const MAX_LITERAL: u128 = 1 << 32;
 
@@ -41,7 +41,7 @@ pub(crate) fn unwrapped(term: &Term, context: &Context) -> Option<Nat> {
                 Op::Sub => Some(a - b),
                 _ => a.as_constant().or(b.as_constant()).map(|_| a * b),
             }
-            .filter(is_small)
+            .filter(|value| is_small(value) && context.fits_64_bits(value))
         }
         _ => None,
     }

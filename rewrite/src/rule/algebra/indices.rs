@@ -86,7 +86,7 @@ fn step(term: &Term, context: &Context) -> Option<Term> {
         _ => return None,
     };
     let is_small = value.summands().iter().all(|summand| summand.coefficient.abs() <= LARGEST);
-    match term.ty().as_scalar().filter(|ty| ty.is_integer() && is_small)? {
+    match term.ty().as_scalar().filter(|ty| ty.is_integer() && is_small && context.fits_64_bits(&value))? {
         ScalarType::I64 => Some(Term::nat(value)),
         ty => Some(Term::op(Op::Cast(ty), [Term::nat(value)])),
     }
