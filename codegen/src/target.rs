@@ -133,6 +133,8 @@ impl Target {
             ("target-cpu", self.cpu.clone()),
             ("prefer-vector-width", self.vector_bits().to_string()),
             ("min-legal-vector-width", self.vector_bits().to_string()),
+            // The refined estimate of `1 / sqrt(x)` is NaN at zero and infinity, and infinite for subnormals.
+            ("reciprocal-estimates", "none".to_owned()),
         ];
         if !self.amendments.is_empty() {
             attributes.push(("target-features", self.amendments.clone()));

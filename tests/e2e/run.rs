@@ -194,6 +194,15 @@ fn verify_takes_a_result_that_is_more_accurate_than_the_written_order() {
 }
 
 #[test]
+fn a_quotient_by_a_root_keeps_zeros_infinities_and_subnormals() {
+    let sandbox = Sandbox::with("def f{n}(xs: Array[n, f32]) = xs |> map(fun(x => 1.0 / sqrt(x)))");
+    for strategy in ["naive", "auto"] {
+        let run = format!("run p.rise --strategy {strategy} --input [0,-0.0,inf,4,1e-40]");
+        sandbox.risec(&run).prints(&["[inf, -inf, 0.0, 0.5, 1.0000027e20]"]);
+    }
+}
+
+#[test]
 fn only_a_shared_library_needs_a_toolchain() {
     let sandbox = Sandbox::with(MATMUL);
     let run = "PATH=/nowhere $RISEC run p.rise --input [[2]] --input [[3]]";
