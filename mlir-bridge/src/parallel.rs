@@ -34,7 +34,7 @@ impl Scope<'_, '_> {
             body: body.into(),
         }];
         let name = self.unit.parallel_body_name();
-        let arguments = |task: Value, from: Value, to: Value| -> Vec<Value> {
+        let arguments = |task: Option<Value>, from: Value, to: Value| -> Vec<Value> {
             let variables = variables.iter().map(|name| self.variables[name].value);
             buffers.iter().map(|&buffer| self.pass(buffer, task)).chain(variables).chain([from, to]).collect()
         };
@@ -57,7 +57,7 @@ impl Scope<'_, '_> {
             let work = self
                 .work(body, &float, &is_open)
                 .map(|each| b.binary("arith.mulf", float(&(end - start)), each));
-            let alone = || run(b.i64(0), self.nat(start), self.nat(end));
+            let alone = || run(None, self.nat(start), self.nat(end));
             let shared = || {
                 let threads = self.unit.threads(b);
                 let in_tasks = || self.in_tasks(self.nat(start), self.nat(end), work, threads, &run);
@@ -80,7 +80,7 @@ impl Scope<'_, '_> {
         end: Value,
         work: Option<Value>,
         threads: Value,
-        run: &dyn Fn(Value, Value, Value),
+        run: &dyn Fn(Option<Value>, Value, Value),
     ) {
         let b = self.b;
         let count = b.binary("arith.subi", end, start);
@@ -99,7 +99,7 @@ impl Scope<'_, '_> {
             let done = b.binary("arith.muli", b.to_i64(counter), length);
             let from = b.binary("arith.addi", start, done);
             run(
-                b.to_i64(counter),
+                Some(b.to_i64(counter)),
                 from,
                 b.binary(
                     "arith.addi",
@@ -161,14 +161,19 @@ impl Scope<'_, '_> {
     }
 
     /// A buffer under its parameter type. Of a per-thread buffer, it is the running thread's slice.
-    fn pass(&self, buffer: BufferId, task: Value) -> Value {
+    /// There is no `task` if the calling thread runs the whole loop.
+    fn pass(&self, buffer: BufferId, task: Option<Value>) -> Value {
         let (b, value, ty) = (self.b, self.buffers[&buffer], self.unit.parameter_type(buffer));
         if let Some(local) = self.locals.get(&buffer) {
             local.escape();
         }
         if is_per_thread(&self.unit.kernel.buffers[buffer]) {
-            let thread =
-                if self.unit.is_standalone { task } else { self.unit.ask_openmp(b, "omp_get_thread_num") };
+            let thread = match task {
+                // OpenMP would give its number in the caller's own team, which may be beyond the last slice.
+                None => b.i64(0),
+                Some(task) if self.unit.is_standalone => task,
+                Some(_) => self.unit.ask_openmp(b, "omp_get_thread_num"),
+            };
             b.view(value, b.to_index(b.binary("arith.muli", thread, slice_bytes(self, buffer))), ty)
         } else if value.ty == ty {
             value

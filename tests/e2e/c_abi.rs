@@ -40,6 +40,31 @@ fn a_hundred_thousand_calls_leak_nothing() {
     stress("leaks");
 }
 
+#[test]
+fn a_parallel_region_of_the_caller_may_have_more_threads_than_the_kernel() {
+    let sandbox = Sandbox::with(WITH_SCRATCH);
+    sandbox.risec("build p.rise --strategy naive -o libkernel.so").prints(&[]);
+    let caller = r#"#include "libkernel.h"
+        enum { N = 1 << 20 };
+        static uint32_t xs[N];
+        int main(void) {
+            int failures = 0;
+            uint32_t expected = 0;
+            for (uint32_t k = 0; k < N; k++) expected += (k + 1) * (N - k);
+            #pragma omp parallel num_threads(8) reduction(+ : failures)
+            {
+                uint32_t out;
+                failures += mix(xs, &out, 1, N) || out != expected;
+            }
+            return failures;
+        }"#;
+    sandbox.write("caller.c", caller);
+    // The caller shares the kernel's runtime, whichever its compiler would have chosen.
+    sandbox.shell("cc -fopenmp -c caller.c; cc caller.o -L. -lkernel -l:libomp.so.5 -o caller").prints(&[]);
+    sandbox.shell("LD_LIBRARY_PATH=. OMP_NUM_THREADS=1 ./caller").prints(&[]);
+    sandbox.shell("LD_LIBRARY_PATH=. OMP_NUM_THREADS=2 ./caller").prints(&[]);
+}
+
 fn stress(trial: &str) {
     let sandbox = Sandbox::with(WITH_SCRATCH);
     sandbox.write("stress.c", include_str!("stress.c"));
