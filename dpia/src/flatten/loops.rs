@@ -198,7 +198,8 @@ impl Flattener {
     /// The least or the `greatest` value over the lanes, if the lane's index alone makes it vary.
     fn extreme(&self, value: &Nat, lane: &Lane, greatest: bool) -> Option<Nat> {
         let [first, last] = [0, lane.count - 1].map(|at| value.with(&lane.index, &at.into()));
-        let is_known = is_monotonic(value, &lane.index) && !self.varies(&first);
+        let is_alone = value.vars().iter().all(|name| *name == lane.index || !self.varying.contains(name));
+        let is_known = is_alone && is_monotonic(value, &lane.index);
         is_known.then(|| if greatest { first.greatest(&last) } else { first.least(&last) })
     }
 
