@@ -76,6 +76,21 @@ fn stress(trial: &str) {
 }
 
 #[test]
+fn lanes_past_the_last_window_read_nothing_when_their_indices_overflow() {
+    let sandbox = Sandbox::with(
+        "def f{n}(step: Nat, xs: Array[n, f32]) = xs |> slide(3, step) |> map(fun(w => sum(w)))",
+    );
+    sandbox.risec("build p.rise --strategy split(w,8);reorder(r,w.i);vectorize(w.i) -o p.o").prints(&[]);
+    let caller = r#"#include "p.h"
+        int main(void) {
+            float xs[] = {1, 2, 3}, sum;
+            return f(xs, &sum, 3, (INT64_C(1) << 62) + (INT64_C(1) << 50)) || sum != 6;
+        }"#;
+    sandbox.write("caller.c", caller);
+    sandbox.shell("cc caller.c p.o -o caller; ./caller").prints(&[]);
+}
+
+#[test]
 fn a_c_program_links_an_object() {
     let sandbox =
         Sandbox::with("def main(x: i8, y: f16, negate: bool) = if negate then -y else y * cast(f16, x)");

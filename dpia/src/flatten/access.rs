@@ -105,7 +105,7 @@ impl Flattener {
         let mut element = self.element(&place, scope);
         let buffer = &self.buffers[element.array.buffer];
         let zero = Expr::Literal(Scalar::zero(buffer.element));
-        let mut guard = Vec::new();
+        let (mut guard, mut unless_wrapped) = (Vec::new(), Vec::new());
         let Array { shape, margin, .. } = element.array;
         for (dim, (index, extent)) in element.indices.iter_mut().zip(shape).enumerate() {
             let overhangs = *margin > 0 && dim + 1 == shape.len() && self.varies(index);
@@ -114,6 +114,9 @@ impl Flattener {
             }
             match scope.facts.undecided(&in_range(index, extent)) {
                 None => return zero,
+                Some(open) if !open.is_empty() && self.may_wrap(index) => {
+                    unless_wrapped.extend(in_range(index, extent))
+                }
                 Some(open) if open.is_empty() || self.varies(index) => guard.extend(open),
                 Some(_) => {
                     *index = scope.facts.simplify(&index.clamp_below(extent));
@@ -121,7 +124,8 @@ impl Flattener {
                 }
             }
         }
-        let Some(guard) = scope.facts.undecided(&guard) else { return zero };
+        let Some(mut guard) = scope.facts.undecided(&guard) else { return zero };
+        guard.extend(unless_wrapped);
         let offset = element.offset(scope);
         let load = match (&buffer.storage, offset.as_constant()) {
             (Storage::Constant(values), Some(offset)) => {
@@ -131,6 +135,15 @@ impl Flattener {
             _ => Expr::Load { buffer: element.array.buffer, offset, element: buffer.element },
         };
         if guard.is_empty() { load } else { Expr::If([all_hold(&guard), load, zero].into()) }
+    }
+
+    /// Whether the lanes may lie so far apart that one past the end of its loop overflows. The bound
+    /// that was proved does not hold there, and must be tested too.
+    fn may_wrap(&self, index: &Nat) -> bool {
+        index.summands().iter().any(|part| {
+            (part.factors.len() > 1 || i32::try_from(part.coefficient).is_err())
+                && part.factors.iter().any(|atom| self.varies(&Nat::from(atom.clone())))
+        })
     }
 
     fn element(&self, place: &Place, scope: &Scope) -> Element<'_> {
