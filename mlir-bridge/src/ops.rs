@@ -30,7 +30,9 @@ impl Operations<'_, '_> {
             Op::Dot(dot) => self.dot(dot, None, [x, y]),
             _ if matches!(ty, F16 | BF16) => {
                 let wide: Vec<Value> = operands.iter().map(|&operand| b.widen_half(operand)).collect();
-                let result = self.apply(op, &wide);
+                // LLVM would take a reciprocal in `f16`, where that of 1e-5 is already infinite.
+                let floats = if ty == F16 && op == Op::Div { FloatMode::Strict } else { self.floats };
+                let result = Self { floats, ..self }.apply(op, &wide);
                 if op.result_type(ty) == Some(ty) { b.narrow_to_half(result, ty) } else { result }
             }
             Op::Cast(to) => cast(b, x, to),

@@ -203,6 +203,14 @@ fn a_quotient_by_a_root_keeps_zeros_infinities_and_subnormals() {
 }
 
 #[test]
+fn a_small_f16_divisor_does_not_overflow() {
+    let sandbox = Sandbox::with("def f{n}(xs: Array[n, f16], y: f16) = xs |> map(fun(x => x / y))");
+    sandbox
+        .risec("run p.rise --strategy naive --input [0,1e-5,2e-5] --input 1e-5")
+        .prints(&["[0.0, 1.0, 2.0]"]);
+}
+
+#[test]
 fn only_a_shared_library_needs_a_toolchain() {
     let sandbox = Sandbox::with(MATMUL);
     let run = "PATH=/nowhere $RISEC run p.rise --input [[2]] --input [[3]]";
