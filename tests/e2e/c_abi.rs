@@ -40,6 +40,31 @@ fn a_hundred_thousand_calls_leak_nothing() {
     stress("leaks");
 }
 
+#[test]
+fn a_parallel_region_of_the_caller_may_have_more_threads_than_the_kernel() {
+    let sandbox = Sandbox::with(WITH_SCRATCH);
+    sandbox.risec("build p.rise --strategy naive -o libkernel.so").prints(&[]);
+    let caller = r#"#include "libkernel.h"
+        enum { N = 1 << 20 };
+        static uint32_t xs[N];
+        int main(void) {
+            int failures = 0;
+            uint32_t expected = 0;
+            for (uint32_t k = 0; k < N; k++) expected += (k + 1) * (N - k);
+            #pragma omp parallel num_threads(8) reduction(+ : failures)
+            {
+                uint32_t out;
+                failures += mix(xs, &out, 1, N) || out != expected;
+            }
+            return failures;
+        }"#;
+    sandbox.write("caller.c", caller);
+    // The caller shares the kernel's runtime, whichever its compiler would have chosen.
+    sandbox.shell("cc -fopenmp -c caller.c; cc caller.o -L. -lkernel -l:libomp.so.5 -o caller").prints(&[]);
+    sandbox.shell("LD_LIBRARY_PATH=. OMP_NUM_THREADS=1 ./caller").prints(&[]);
+    sandbox.shell("LD_LIBRARY_PATH=. OMP_NUM_THREADS=2 ./caller").prints(&[]);
+}
+
 fn stress(trial: &str) {
     let sandbox = Sandbox::with(WITH_SCRATCH);
     sandbox.write("stress.c", include_str!("stress.c"));
@@ -48,6 +73,21 @@ fn stress(trial: &str) {
     assert!(["alloc", "__kmpc_fork_call"].iter().all(|name| imports.succeeds().contains(name)));
     sandbox.shell(&format!("cc {WARNINGS} -O1 -pthread stress.c -L. -lkernel -o stress")).prints(&[]);
     sandbox.shell(&format!("LD_LIBRARY_PATH=. OMP_NUM_THREADS=2 ./stress {trial}")).prints(&["ok"]);
+}
+
+#[test]
+fn lanes_past_the_last_window_read_nothing_when_their_indices_overflow() {
+    let sandbox = Sandbox::with(
+        "def f{n}(step: Nat, xs: Array[n, f32]) = xs |> slide(3, step) |> map(fun(w => sum(w)))",
+    );
+    sandbox.risec("build p.rise --strategy split(w,8);reorder(r,w.i);vectorize(w.i) -o p.o").prints(&[]);
+    let caller = r#"#include "p.h"
+        int main(void) {
+            float xs[] = {1, 2, 3}, sum;
+            return f(xs, &sum, 3, (INT64_C(1) << 62) + (INT64_C(1) << 50)) || sum != 6;
+        }"#;
+    sandbox.write("caller.c", caller);
+    sandbox.shell("cc caller.c p.o -o caller; ./caller").prints(&[]);
 }
 
 #[test]
