@@ -229,7 +229,9 @@ impl<'t> Machine<'t> {
         if layout.is_identity() {
             self.reserve(ty)?;
         } else if let Some(source) = nest_source(loops, f.ty()) {
-            self.reserve(&source).map_err(|_| Stop::Memory(ty))?;
+            self.reserve(&source).map_err(|stop| {
+                if let Stop::OutOfFuel = stop { Stop::OutOfFuel } else { Stop::Memory(ty) }
+            })?;
             shape.extend(source.shape().iter().map(|n| length(n).unwrap_or(0)));
         }
         let f = self.function(f)?;

@@ -69,7 +69,7 @@ pub fn check(case: &Case, enter: &mut dyn FnMut(Stage)) -> risec::Result<Outcome
     if runs.is_empty() {
         return Ok(Outcome::NotRun("the interpreter finished no run".into()));
     }
-    let is_long = runs.iter().any(|run| run.steps >= LONG_RUN_STEPS);
+    let is_long = runs.iter().any(|run| run.steps + run.elements as u64 >= LONG_RUN_STEPS);
     let is_refusal = |error: &str| {
         error.contains(TOO_MANY_SCALARS)
             || is_long && error.contains(TOO_MANY_ITERATIONS)

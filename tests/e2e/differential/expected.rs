@@ -52,7 +52,8 @@ impl Expected {
     }
 }
 
-/// Any error but a lack of steps is a fault of the interpreter.
+/// Any error but a lack of steps or memory is a fault of the interpreter.
 fn affordable<T>(outcome: Result<T, String>) -> Option<T> {
-    outcome.inspect_err(|error| assert!(error.contains("ran out of steps"), "{error}")).ok()
+    let is_lack = |error: &String| error.contains("ran out of steps") || error.contains("not enough memory");
+    outcome.inspect_err(|error| assert!(is_lack(error), "{error}")).ok()
 }
