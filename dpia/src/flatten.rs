@@ -60,6 +60,8 @@ impl Procedure {
 
         let mut conditions: Vec<Nat> = self.source.conditions.iter().flat_map(|c| c.nonnegatives()).collect();
         conditions.extend(flattener.buffers.iter().map(Buffer::bytes));
+        conditions
+            .extend(self.source.counts().map(|count| Nat::from(rise::Program::MAX_COUNT) - Nat::var(count)));
         let mut seen = HashSet::new();
         conditions.retain(|condition| condition.as_constant() < Some(0) && seen.insert(condition.clone()));
         Ok(Kernel { buffers: flattener.buffers, sizes: self.source.sizes.clone(), conditions, floats, body })

@@ -11,8 +11,6 @@ const OPEN_ELEMENTS: f64 = (1 << 22) as f64;
 const OPEN_COUNT: i64 = 256;
 /// No loop that ends and no array in memory is longer than this.
 const LONGEST: i64 = 1 << 40;
-/// What an open size counts as when nothing bounds it: a little may be added to it, but it cannot be doubled.
-const UNBOUNDED: i64 = 1 << 62;
 
 /// The surroundings of the term that is being rewritten.
 #[derive(Clone, Debug)]
@@ -104,7 +102,9 @@ impl Context {
     /// How far from zero the value can be. A product of variables is a position in an array, and counts as one.
     fn magnitude(&self, value: &Nat) -> f64 {
         let of_atom = |atom: &Atom| match atom {
-            Atom::Var(size) if self.is_size(size) && !self.likely.contains_key(size) => UNBOUNDED as f64,
+            Atom::Var(size) if self.is_size(size) && !self.likely.contains_key(size) => {
+                Program::MAX_COUNT as f64
+            }
             Atom::Var(symbol) => self.fixed.get(symbol).map_or(LONGEST, |size| LONGEST.max(*size)) as f64,
             Atom::Binary(op, a, b) => match (op, b.as_constant()) {
                 (NatOp::Div, Some(divisor @ 1..)) => self.magnitude(a) / divisor as f64 + 1.0,

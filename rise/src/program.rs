@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use crate::{Facts, InOut, Nat, Symbol, Term, Var};
+use crate::{Facts, InOut, Nat, Symbol, Term, Type, Var};
 
 /// Values for size variables.
 pub type Sizes = HashMap<Symbol, i64>;
@@ -47,6 +47,9 @@ pub enum FloatMode {
 }
 
 impl Program {
+    /// The largest of [`Self::counts`]. No memory bounds those, and index arithmetic must be able to add to them.
+    pub const MAX_COUNT: i64 = 1 << 62;
+
     /// What the conditions establish.
     pub fn facts(&self) -> Facts {
         let each = self.conditions.iter().flat_map(Condition::nonnegatives);
@@ -90,6 +93,12 @@ impl Program {
         {
             return Err(format!("size {symbol} is {}, but a size cannot be negative", sizes[symbol]));
         }
+        if let Some(symbol) = self.counts().find(|symbol| sizes.get(symbol) > Some(&Self::MAX_COUNT)) {
+            return Err(format!(
+                "size {symbol} is {}, but one that is in no shape may be at most 2^62",
+                sizes[symbol]
+            ));
+        }
         for condition in self.conditions.iter().filter(|c| given(&c.left) && given(&c.right)) {
             if !condition.nonnegatives().iter().all(|n| value(n) >= Some(0)) {
                 let values = values([condition.left.vars(), condition.right.vars()].concat());
@@ -106,6 +115,13 @@ impl Program {
             }
         }
         Ok(())
+    }
+
+    /// The sizes that are in the shape of no parameter or result, such as a number of steps.
+    pub fn counts(&self) -> impl Iterator<Item = &Symbol> {
+        let types = self.params.iter().map(|param| &param.ty).chain([self.body.ty()]);
+        let lengths: Vec<Nat> = types.flat_map(Type::leaves).flat_map(|leaf| leaf.shape).collect();
+        self.sizes.iter().filter(move |size| !lengths.iter().any(|length| length.mentions(size)))
     }
 }
 

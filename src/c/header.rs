@@ -121,7 +121,8 @@ bits. Outputs need no clearing. What is written must overlap no other argument. 
 
 Returns 0 on success. Otherwise it writes nothing, and returns 2 if memory could not be allocated
 or 1 if one of these conditions fails:
-  - no size is negative, and the bytes of each array fit in 63 bits";
+  - no size is negative, and the bytes of each array fit in 63 bits
+  - a size that is in no array's shape is at most 2^62";
     let indices = inputs.filter_map(|(input, name)| {
         Some(format!("  - each index in {name} is at least 0 and below {}", input.leaf.bound.as_ref()?))
     });

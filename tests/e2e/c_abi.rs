@@ -91,6 +91,22 @@ fn lanes_past_the_last_window_read_nothing_when_their_indices_overflow() {
 }
 
 #[test]
+fn a_count_that_index_arithmetic_could_overflow_is_refused() {
+    let sandbox = Sandbox::with(
+        "def f{n}(k: Nat, xs: Array[n, i32]) = sum(generate(n, fun(i => if cast(i64, i) <= cast(i64, k) then xs[i] else 0)))",
+    );
+    sandbox.risec("build p.rise --strategy naive -o p.o").prints(&[]);
+    let caller = r#"#include "p.h"
+        int main(void) {
+            int32_t xs[] = {1, 2, 3}, sum;
+            return f(xs, &sum, 3, INT64_C(1) << 62) || sum != 6 || f(xs, &sum, 3, INT64_MAX) != 1;
+        }"#;
+    sandbox.write("caller.c", caller);
+    sandbox.shell("cc caller.c p.o -o caller; ./caller").prints(&[]);
+    sandbox.risec(&format!("run p.rise --input [1] --size k={}", i64::MAX)).fails("at most 2^62");
+}
+
+#[test]
 fn a_c_program_links_an_object() {
     let sandbox =
         Sandbox::with("def main(x: i8, y: f16, negate: bool) = if negate then -y else y * cast(f16, x)");
