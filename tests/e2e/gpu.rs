@@ -152,6 +152,20 @@ fn teams_share_memory_and_the_host_takes_decisions() {
     }
 }
 
+#[test]
+fn a_loop_counts_beyond_32_bits() {
+    // Only the last three steps are taken.
+    let source = "def last(n: Nat, start: i32) =
+        generate(n, fun(i => if cast(i64, i) >= cast(i64, n) - 3 then cast(i64, i) else 0))
+          |> reduceSeq(add, cast(i64, start))";
+    let module = Module::from_source("last.rise", source).unwrap();
+    let example = Example { program: module.program(None).unwrap(), module };
+    for sizes in [[(1i64 << 31) + 2], [(1i64 << 32) + 2]] {
+        example.check("naive", &sizes, &sizes);
+        example.check("naive", &[], &sizes);
+    }
+}
+
 fn on(target: &str, sizes: Sizes) -> Options {
     Options::default().with_sizes(sizes).with_target(Target::named(target).unwrap())
 }

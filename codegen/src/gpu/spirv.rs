@@ -26,7 +26,8 @@ const FIRST_INTEGER_OFFSET: u32 = 16;
 /// One module with an entry point for each kernel.
 ///
 /// A kernel's memrefs are storage buffers in set 0, bound from 0 in the order of its parameters. Its push
-/// constants are its first workgroup, then from byte 16 its `i64` parameters. An `index` has 32 bits.
+/// constants are its first workgroup, then from byte 16 its `i64` parameters. An `index` has 64 bits, as a
+/// loop may count further than any buffer reaches. An access takes the low 32.
 pub struct Spirv {
     pub words: Vec<u32>,
     /// The optional features that the device must have, as Vulkan names them.
@@ -145,9 +146,9 @@ impl<'a> Kernel<'a> {
             "scf.if" => self.branch(operation)?,
             "scf.for" => self.counted_loop(operation)?,
             "scf.while" => self.while_loop(operation)?,
-            "gpu.block_id" => vec![self.workgroup[axis(operation)]],
-            "gpu.thread_id" => vec![self.thread[axis(operation)]],
-            "gpu.block_dim" => vec![self.constant(Number::I32, self.shape.threads[axis(operation)].into())],
+            "gpu.block_id" => vec![self.convert(Op::UConvert, self.workgroup[axis(operation)], Number::I64)],
+            "gpu.thread_id" => vec![self.convert(Op::UConvert, self.thread[axis(operation)], Number::I64)],
+            "gpu.block_dim" => vec![self.constant(Number::I64, self.shape.threads[axis(operation)].into())],
             "gpu.barrier" => {
                 let memory = MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::UNIFORM_MEMORY;
                 let order =
@@ -197,6 +198,7 @@ impl<'a> Kernel<'a> {
     }
 
     fn element(&mut self, memory: Memory, index: Value) -> Id {
+        let index = self.convert(Op::UConvert, index, Number::I32);
         let member = (memory.class == StorageClass::StorageBuffer).then(|| self.w.constant(Number::I32, 0));
         let path: Vec<Id> = [memory.variable].into_iter().chain(member).chain([index.id]).collect();
         self.w.access(memory.class, memory.element, &path)

@@ -250,7 +250,7 @@ impl Kernel<'_> {
         self.convert(Op::UConvert, signed, Number::Integer(16))
     }
 
-    fn convert(&mut self, op: Op, x: Value, to: Number) -> Value {
+    pub(super) fn convert(&mut self, op: Op, x: Value, to: Number) -> Value {
         match to {
             _ if x.ty == to => x,
             Number::Bool => {
