@@ -20,6 +20,9 @@ pub struct Def {
     pub requirements: Vec<Requirement>,
     /// The equations that inference solved by a quotient, which holds only if it is exact.
     pub obligations: Vec<(Need, Span)>,
+    /// The size conditions, if inference reasoned from them. Elaboration may not meet them again: one
+    /// may stand in a function that is never called, or be about a size that it helped to simplify.
+    pub premises: Vec<(Need, Span)>,
     pub ty: Ty,
     pub body: Code,
     /// [`Code::inlined_size`] of the body.

@@ -50,6 +50,8 @@ struct Elaborator<'a> {
     /// The extents of the enclosing loops.
     extents: Vec<Nat>,
     conditions: Vec<(Condition, Span)>,
+    /// Those of [`Def::premises`] whose sizes are known.
+    premises: Vec<(Need, Span)>,
     /// How often each call path has been taken.
     inlinings: HashMap<String, usize>,
     /// How many primitives' functions enclose the current expression.
@@ -67,6 +69,7 @@ impl<'a> Elaborator<'a> {
             pending,
             extents,
             conditions,
+            premises: Vec::new(),
             inlinings: HashMap::new(),
             loops: 0,
             steps: 0,
@@ -240,14 +243,18 @@ impl<'a> Elaborator<'a> {
         }
     }
 
-    /// Requires the obligations of the definition that have just become known.
+    /// Requires the obligations of the definition that have just become known, and notes such premises.
     fn oblige(&mut self, env: &Env<'a>, newly_bound: Option<&Symbol>) -> Elaborated<()> {
-        for (need, span) in &env.def.obligations {
+        let is_due = |need: &Need| {
             let sides = [&need.left, &need.right];
             let is_new = newly_bound.is_none_or(|symbol| sides.iter().any(|size| size.mentions(symbol)));
-            if is_new && sides.iter().all(|size| env.knows(size)) {
-                self.require(&env.need(need, span)?, env.place(span))?;
-            }
+            is_new && sides.iter().all(|size| env.knows(size))
+        };
+        for (need, span) in env.def.obligations.iter().filter(|(need, _)| is_due(need)) {
+            self.require(&env.need(need, span)?, env.place(span))?;
+        }
+        for (need, span) in env.def.premises.iter().filter(|(need, _)| is_due(need)) {
+            self.premises.push((env.need(need, span)?, env.place(span).clone()));
         }
         Ok(())
     }

@@ -160,6 +160,12 @@ impl<'a> Interface<'a> {
                 value = elaborator.apply(value, arg, &def.span)?;
             }
         })?;
+        // Premises come last, so that they add only what is missing. Those of a rule mix its two sides.
+        if !self.is_rule {
+            for (need, span) in std::mem::take(&mut elaborator.premises) {
+                elaborator.require(&need, &span)?;
+            }
+        }
         Ok((body.into_tree().to_term(), elaborator.conditions))
     }
 

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{Checked, Checker, Goal, Kind, Requirement, Ty};
 use crate::checked::{Code, Def, Implicit, Resolve};
+use crate::need::Need;
 use crate::syntax::{self, Definition};
-use crate::{Atom, Diagnostic, Facts, Nat, ScalarType, Symbol, need};
+use crate::{Atom, Diagnostic, Facts, Nat, ScalarType, Span, Symbol, need};
 
 /// How many size conditions a type passes on to its users. They only help proofs: elaboration
 /// enforces every condition in any case.
@@ -23,6 +24,7 @@ impl Checker<'_> {
         self.apply_defaults(ty);
         self.settle()?;
         self.refuted_need()?;
+        let has_equations = self.postponed.iter().any(|(goal, _)| matches!(goal, Goal::Equal { .. }));
         let facts = self.prove_equations()?;
         self.check_escapes()?;
         self.generalise(ty, &mut implicit);
@@ -33,12 +35,39 @@ impl Checker<'_> {
             *need = need.map(&mut |size| self.resolved_size(size));
         }
         let ty = self.resolved(ty);
-        body.resolve(&mut Solved { checker: self, facts });
+        let mut solved = Solved { checker: self, facts, has_simplified: false };
+        body.resolve(&mut solved);
+        let relies_on_needs = has_equations || solved.has_simplified;
+        let premises = if relies_on_needs { self.undecided_needs() } else { Vec::new() };
         self.within_limits(&definition.span)?;
         let (name, span) = (syntax::label_of(&definition.name).into(), definition.span.clone());
         let (in_prelude, inout) = (self.context.in_prelude, definition.inout.clone());
         let inlined_size = body.inlined_size();
-        Ok(Def { name, span, in_prelude, implicit, inout, requirements, obligations, ty, body, inlined_size })
+        Ok(Def {
+            name,
+            span,
+            in_prelude,
+            implicit,
+            inout,
+            requirements,
+            obligations,
+            premises,
+            ty,
+            body,
+            inlined_size,
+        })
+    }
+
+    /// The size conditions that do not plainly hold, each once.
+    fn undecided_needs(&mut self) -> Vec<(Need, Span)> {
+        let (mut seen, mut kept) = (HashSet::new(), Vec::new());
+        for (need, span) in self.needs.clone() {
+            let need = need.map(&mut |size| self.resolved_size(size));
+            if seen.insert(need.clone()) && need.decide() != Some(true) {
+                kept.push((need, span));
+            }
+        }
+        kept
     }
 
     /// The undecided classes and size conditions from these positions on whose variables pass `test`.
@@ -163,6 +192,7 @@ impl Checker<'_> {
 struct Solved<'c, 'a> {
     checker: &'c mut Checker<'a>,
     facts: Facts,
+    has_simplified: bool,
 }
 
 impl Resolve for Solved<'_, '_> {
@@ -177,6 +207,8 @@ impl Resolve for Solved<'_, '_> {
     fn inferred_size(&mut self, size: &Nat) -> Nat {
         let (size, mut is_polynomial) = (self.size(size), true);
         size.for_each_atom(&mut |atom| is_polynomial &= matches!(atom, Atom::Var(_)));
-        if is_polynomial { size } else { self.facts.simplify(&size) }
+        let simple = if is_polynomial { size.clone() } else { self.facts.simplify(&size) };
+        self.has_simplified |= simple != size;
+        simple
     }
 }
