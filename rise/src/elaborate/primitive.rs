@@ -36,6 +36,16 @@ impl<'a> Elaborator<'a> {
         env: &Env<'a>,
         span: &Span,
     ) -> Elaborated<Tree> {
+        let is_index_literal = |arg: &Code| match arg {
+            Code::Number(_, ty, _) => matches!(env.ty(ty, span), Ok(Ty::Idx(_))),
+            _ => false,
+        };
+        if let Primitive::Core(Prim::Op(op)) = primitive
+            && op.is_comparison()
+            && args.iter().any(is_index_literal)
+        {
+            return self.index_comparison(*op, args, env, span);
+        }
         let args = args.iter().map(|arg| self.eval(arg, env)).collect::<Elaborated<Vec<_>>>()?;
         let (place, mut loops) = (env.place(span), Vec::new());
         let prim = match primitive {
@@ -81,6 +91,20 @@ impl<'a> Elaborator<'a> {
         let args = args.collect::<Elaborated<_>>()?;
         self.extents.truncate(outer);
         build(prim, args, place)
+    }
+
+    /// `i < 5`, where `i` turned out to be an index only later. Nothing asks that 5 be a valid index.
+    fn index_comparison(&mut self, op: Op, args: &'a [Code], env: &Env<'a>, span: &Span) -> Elaborated<Tree> {
+        let (place, mut numbers) = (env.place(span), Vec::new());
+        for arg in args {
+            numbers.push(match arg {
+                Code::Number(number, _, span) => self.number(number, &Ty::I64, env, span)?,
+                _ => {
+                    build(Prim::Op(Op::Cast(ScalarType::I64)), vec![self.eval(arg, env)?.into_tree()], place)?
+                }
+            });
+        }
+        build(Prim::Op(op), numbers, place)
     }
 
     /// A literal function with parameters of these types that does what `function` does.
