@@ -43,7 +43,8 @@ impl InputOptions {
         let (named, unnamed) = values.split_at(values.partition_point(|(name, _)| name.is_some()));
         named.iter().try_for_each(|(name, value)| binder.bind(*name, value))?;
         if missing == Missing::Refuse {
-            binder.pass_over_inout(unnamed.len());
+            let filled = |value: &str| Literal::parse(value).map_or(1, |literal| literal.leaf_count());
+            binder.pass_over_inout(unnamed.iter().map(|&(_, value)| filled(value)).sum());
         }
         unnamed.iter().try_for_each(|(_, value)| binder.bind(None, value))?;
         if missing == Missing::Refuse {

@@ -37,6 +37,15 @@ impl<'a> Literal<'a> {
         }
     }
 
+    /// How many flat arrays it spells.
+    pub fn leaf_count(&self) -> usize {
+        match self {
+            Literal::Scalar(_) => 1,
+            Literal::Array(elements) => elements.iter().map(Self::leaf_count).max().unwrap_or(1),
+            Literal::Pair(first, second) => first.leaf_count() + second.leaf_count(),
+        }
+    }
+
     /// One literal for each of [`Type::leaves`]: an array of pairs becomes one array per component.
     pub fn leaves(&self, ty: &Type) -> Result<Vec<Self>, String> {
         let count = ty.leaves().len();

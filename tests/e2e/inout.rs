@@ -17,6 +17,13 @@ fn what_is_not_given_starts_as_zeros() {
 }
 
 #[test]
+fn a_tuple_counts_as_a_value_for_each_component() {
+    let sandbox = Sandbox::with("def f(inout y: i32, p: Tuple[i32, i32]) = y + fst(p) * snd(p)");
+    sandbox.risec("run p.rise --interpret --input 10 --input (2,3)").prints(&["16"]);
+    sandbox.risec("run p.rise --interpret --input (2,3)").prints(&["6"]);
+}
+
+#[test]
 fn what_is_updated_in_place_needs_no_path() {
     let sandbox = Sandbox::with(STEP);
     let outcome =
