@@ -51,6 +51,10 @@ impl Scope<'_, '_> {
         let constant = right.as_constant().filter(|divisor| *divisor > 0);
         match (op, constant) {
             (NatOp::Div, Some(d)) if d.count_ones() == 1 => b.immediate("arith.shrsi", x, d.ilog2().into()),
+            // Two buffers that swap share one bit. Given one of its own, LLVM reads from both and selects.
+            (NatOp::Mod, Some(2)) if left.constant_part() == 1 => {
+                b.immediate("arith.xori", b.immediate("arith.andi", self.nat(&(left - 1)), 1), 1)
+            }
             (NatOp::Mod, Some(d)) if d.count_ones() == 1 => b.immediate("arith.andi", x, d - 1),
             (NatOp::Div | NatOp::Mod, _) if self.facts.proves_nonnegative(&(right - 1)) => {
                 // Facts may fail in a lane that is off, and it must not trap there.
