@@ -24,7 +24,7 @@ use crate::Error;
 /// How often a wait looks for an interruption.
 const POLL: Duration = Duration::from_millis(20);
 
-/// Makes the command for a process that calls [`super::serve`].
+/// Makes the command for a process that calls `serve`.
 pub type Launcher<'a> = &'a dyn Fn() -> Command;
 
 /// Why a candidate has no time.

@@ -44,14 +44,14 @@ pub struct Case {
 }
 
 pub struct Step {
-    /// One of [`forms`].
+    /// One of `forms`.
     pub form: &'static str,
     pub text: String,
     pub refusal: Option<Diagnostic>,
 }
 
 impl Case {
-    /// A case with no steps yet. One seed in three gives a program of [`rise::random`].
+    /// A case with no steps yet. One seed in three gives a program of `rise::random`.
     pub fn new(seed: u64) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let (program, sizes) = match seed % 3 {
